@@ -1,0 +1,1 @@
+"""CrowdStudio: labels you can trust from a crowd's answers."""

@@ -1,0 +1,1 @@
+"""Choosing queries: strategies, the ask loop and sources of answers."""

@@ -1,0 +1,102 @@
+"""Everything that a model may see."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from crowdstudio.data.answers import Answers
+from crowdstudio.data.arrays import Bools, Ints
+from crowdstudio.data.decisions import Decisions
+from crowdstudio.data.features import Features
+from crowdstudio.data.limits import check_size
+from crowdstudio.data.log import AnswerLog
+from crowdstudio.data.names import in_natural_order
+from crowdstudio.data.tally import Tally
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Names, answers, features and decisions. It has no place for truth, so no fit can see any."""
+
+    items: tuple[str, ...]
+    workers: tuple[str, ...]
+    labels: tuple[str, ...]
+    answers: Answers  # one row per item and worker, in that order: see Answers.latest
+    features: Features | None = None
+    decisions: Decisions = field(default_factory=Decisions)
+    exclusive: bool = False
+
+    @classmethod
+    def from_log(
+        cls,
+        log: AnswerLog,
+        *,
+        items: Iterable[str] = (),
+        workers: Iterable[str] = (),
+        labels: Sequence[str] = (),
+        exclusive: bool | None = None,
+    ) -> Self:
+        """The last word of every worker in `log`, with any further names added.
+
+        Names are put in natural order, so that the order of rows does not matter, except that the
+        given `labels` come first. Unless told, it detects whether labels are exclusive.
+        """
+        all_items = in_natural_order((*log.items, *items))
+        all_workers = in_natural_order((*log.workers, *workers))
+        all_labels = tuple(dict.fromkeys((*labels, *in_natural_order(log.labels))))
+        check_size(len(all_items), len(all_labels), len(log))
+        answers = log.numbered_by(all_items, all_workers, all_labels).latest()
+        if exclusive is None:
+            exclusive = looks_exclusive(answers)
+        return cls(all_items, all_workers, all_labels, answers, exclusive=exclusive)
+
+    @property
+    def n_items(self) -> int:
+        return len(self.items)
+
+    @property
+    def n_workers(self) -> int:
+        return len(self.workers)
+
+    @property
+    def n_labels(self) -> int:
+        return len(self.labels)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(items, labels), the shape of a posterior."""
+        return self.n_items, self.n_labels
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally(self.answers, self.n_items, self.n_workers)
+
+    @cached_property
+    def answers_per_item(self) -> Ints:
+        return np.bincount(self.answers.item, minlength=self.n_items)
+
+    @cached_property
+    def answers_per_worker(self) -> Ints:
+        return np.bincount(self.answers.worker, minlength=self.n_workers)
+
+    def rows_of(self, item: int) -> slice:
+        """The rows of `answers` that are about one item."""
+        bounds = np.array([item, item + 1], self.answers.item.dtype)
+        start, stop = np.searchsorted(self.answers.item, bounds)
+        return slice(int(start), int(stop))
+
+    def keeping(self, rows: Bools) -> Self:
+        """With only the marked answers. All names stay, so numbers keep their meaning."""
+        return replace(self, answers=self.answers.take(rows))
+
+    def adding(self, answers: Answers) -> Self:
+        """With more answers, numbered like these."""
+        return replace(self, answers=Answers.joined([self.answers, answers]).latest())
+
+
+def looks_exclusive(answers: Answers) -> bool:
+    """Whether there is a choice of labels and every answer ticks exactly one."""
+    return len(answers) > 0 and answers.n_labels > 1 and bool((answers.n_ticks == 1).all())

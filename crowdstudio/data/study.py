@@ -1,0 +1,40 @@
+"""A dataset together with what no model may see or needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from crowdstudio.data.arrays import Bools
+from crowdstudio.data.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """Reference labels, used to score and never to fit."""
+
+    values: Bools  # (items, labels); false where not known
+    known: Bools  # (items, labels)
+
+    @classmethod
+    def everywhere(cls, values: Bools) -> Self:
+        return cls(values, np.ones_like(values))
+
+
+class Terms(NamedTuple):
+    """What a worker charges for one answer, and how many more they will give."""
+
+    price: float | None = None
+    capacity: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """All that is known of one labelling job."""
+
+    dataset: Dataset
+    truth: Truth | None = None
+    images: Mapping[str, str] = field(default_factory=dict)  # item to the path of its file
+    terms: Mapping[str, Terms] = field(default_factory=dict)  # by worker
+    notes: tuple[str, ...] = ()  # what was merged or left out on the way in, and why

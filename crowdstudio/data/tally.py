@@ -1,0 +1,72 @@
+"""Sums over answers, by item and by worker: the two products that most models are made of."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from crowdstudio.data.answers import Answers
+from crowdstudio.data.arrays import Floats
+
+
+class Tally:
+    """Only ticks and partial answers get terms of their own; other noes ride on one product."""
+
+    def __init__(self, answers: Answers, n_items: int, n_workers: int) -> None:
+        self._item_shape = (n_items, answers.n_labels)
+        self._worker_shape = (n_workers, answers.n_labels)
+        whole = answers.complete
+        self._forms = sparse.csr_array(
+            (np.ones(whole.sum(), np.float32), (answers.item[whole], answers.worker[whole])),
+            shape=(n_items, n_workers),
+        )
+        self._ticks = self._cells(answers, answers.yes)
+        partial = answers.take(~whole)
+        self._partial = self._cells(partial, partial.yes + partial.no)
+
+    def _cells(self, answers: Answers, marked: sparse.csr_array) -> sparse.coo_array:
+        """Links each marked (item, label) to its (worker, label), both flattened."""
+        cells, n_labels = marked.tocoo(), answers.n_labels
+        rows = answers.item[cells.row].astype(np.int64) * n_labels + cells.col
+        columns = answers.worker[cells.row].astype(np.int64) * n_labels + cells.col
+        shape = (self._item_shape[0] * n_labels, self._worker_shape[0] * n_labels)
+        return sparse.coo_array((np.ones(cells.nnz, np.float32), (rows, columns)), shape=shape)
+
+    def by_item(self, if_yes: Floats, if_no: Floats) -> Floats:
+        """For each (item, label), the sum over its answers of a (workers, labels) value."""
+        total = self._forms @ if_no
+        total += _through(self._ticks, if_yes - if_no, self._item_shape)
+        if self._partial.nnz:
+            total += _through(self._partial, if_no, self._item_shape)
+        return total
+
+    def by_worker(self, values: Floats) -> tuple[Floats, Floats]:
+        """Sums of (items, labels) values over each worker's ticks, and over all they were asked.
+
+        Both have shape (workers, labels).
+        """
+        asked = self._forms.T @ values
+        if self._partial.nnz:
+            asked += _through(self._partial.T, values, self._worker_shape)
+        return _through(self._ticks.T, values, self._worker_shape), asked
+
+    @cached_property
+    def item_ticks(self) -> Floats:
+        """How many workers said yes. Shape (items, labels)."""
+        ones = np.ones(self._worker_shape, np.float32)
+        return self.by_item(ones, np.zeros_like(ones))
+
+    @cached_property
+    def item_asked(self) -> Floats:
+        """How many workers said yes or no. Shape (items, labels)."""
+        ones = np.ones(self._worker_shape, np.float32)
+        return self.by_item(ones, ones)
+
+    @cached_property
+    def worker_counts(self) -> tuple[Floats, Floats]:
+        """How often each worker said yes, and was asked. Shapes (workers, labels)."""
+        return self.by_worker(np.ones(self._item_shape, np.float32))
+
+
+def _through(links: sparse.coo_array, values: Floats, shape: tuple[int, int]) -> Floats:
+    return np.reshape(links @ values.ravel(), shape)

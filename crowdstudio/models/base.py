@@ -1,0 +1,125 @@
+"""The interface that every model has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from crowdstudio.data import Array, Dataset, Floats, Ints
+from crowdstudio.data.settings import Value, setting, values_of
+from crowdstudio.errors import ModelError
+from crowdstudio.models.fit import Evidence, Fit
+from crowdstudio.models.odds import log_odds, normalised
+from crowdstudio.models.rates import worker_rates
+from crowdstudio.progress import Progress, Step, silent
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a model works out. `Model.fit` fills in the rest; see `Fit` for the shapes."""
+
+    posterior: Floats
+    prior: Floats  # (items, labels), or (labels,) when it is the same for all items
+    rates: tuple[Floats, Floats] | None = None  # hits and false ticks; counted if left out
+    thresholds: Floats | float = 0.5
+    history: tuple[float, ...] = ()
+    notes: tuple[str, ...] = ()
+    state: Mapping[str, Array] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(ABC):
+    """A model is its settings. Subclasses implement `estimate`, and override what they know better.
+
+    The defaults suit a model whose workers are the same on every item and that reads no features.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    summary: ClassVar[str]  # one sentence for the window
+    objective: ClassVar[str] = "Log likelihood"  # what `Fit.history` holds
+    needs_features: ClassVar[bool] = False
+    local_expertise: ClassVar[bool] = False  # whether a worker's skill varies with the item
+
+    seed: int = setting(0, "The same seed gives the same result.", low=0, high=2**31 - 1)
+
+    @property
+    def settings(self) -> dict[str, Value]:
+        return values_of(self)
+
+    def fit(
+        self, dataset: Dataset, progress: Progress = silent, warm_start: Fit | None = None
+    ) -> Fit:
+        """Fit `dataset`, from an earlier fit of this model if there is one."""
+        self.check(dataset)
+        progress(Step(f"Fitting {self.title}"))
+        if len(dataset.decisions.unclear):
+            dataset = dataset.keeping(~np.isin(dataset.answers.item, dataset.decisions.unclear))
+        if warm_start and (
+            warm_start.model.name != self.name or warm_start.exclusive != dataset.exclusive
+        ):
+            warm_start = None
+        found = self.estimate(dataset, progress, warm_start)
+
+        posterior, prior = found.posterior.astype(np.float32), found.prior.astype(np.float32)
+        if dataset.exclusive:
+            posterior, prior = normalised(posterior), normalised(prior)
+        dataset.decisions.clamp(posterior, dataset.exclusive)
+        hit_rate, false_rate = found.rates or worker_rates(dataset, posterior)
+        return Fit(
+            model=self,
+            items=dataset.items,
+            workers=dataset.workers,
+            labels=dataset.labels,
+            exclusive=dataset.exclusive,
+            posterior=posterior,
+            prior=np.broadcast_to(prior, dataset.shape),
+            hit_rate=hit_rate.astype(np.float32),
+            false_rate=false_rate.astype(np.float32),
+            thresholds=np.full(dataset.n_labels, found.thresholds, np.float32),
+            history=found.history,
+            notes=found.notes,
+            state=found.state,
+        )
+
+    def check(self, dataset: Dataset) -> None:
+        """Say what the model needs, before any work starts, if `dataset` lacks it."""
+        if not dataset.n_items:
+            raise ModelError("There are no items to fit. Add answers, images or features.")
+        if not dataset.n_labels:
+            raise ModelError("There are no labels to fit. Name them, as with --labels a,b,c.")
+        if self.needs_features and dataset.features is None:
+            raise ModelError(
+                f"{self.title} needs features. Add a folder of images (--images) or a features"
+                " file (--features), or choose a model that needs none, such as jam."
+            )
+
+    @abstractmethod
+    def estimate(self, dataset: Dataset, progress: Progress, warm_start: Fit | None) -> Estimate:
+        """The model itself. `warm_start` may have other items, workers, labels and settings."""
+
+    def yes_rates(
+        self, fit: Fit, dataset: Dataset, items: Ints, workers: Ints
+    ) -> tuple[Floats, Floats]:
+        return fit.hit_rate[workers], fit.false_rate[workers]
+
+    def expertise(self, fit: Fit, dataset: Dataset, items: Ints, workers: Ints) -> Floats:
+        """The chance that `workers[n]` is right on `items[n]`. Shape (n, labels)."""
+        hit, false = self.yes_rates(fit, dataset, items, workers)
+        # Weighing by the label's overall frequency keeps an even worker's map even.
+        common = fit.posterior.mean(axis=0)
+        return common * hit + (1 - common) * (1 - false)
+
+    def evidence(self, fit: Fit, dataset: Dataset, item: int) -> Evidence:
+        rows, answers = dataset.rows_of(item), dataset.answers
+        signs = answers.signs(rows)
+        rates = self.yes_rates(fit, dataset, answers.item[rows], answers.worker[rows])
+        hit, false = np.clip(rates, 1e-6, 1 - 1e-6)
+        shares = np.where(signs > 0, np.log(hit / false), np.log((1 - hit) / (1 - false)))
+        base = log_odds(fit.prior.mean(axis=0, dtype=float))
+        return Evidence(base, log_odds(fit.prior[item]) - base, shares * (signs != 0))
+
+    def predict(self, fit: Fit, features: Floats) -> Floats:
+        return np.tile(fit.prior.mean(axis=0), (len(features), 1))

@@ -1,0 +1,103 @@
+"""The result of fitting a model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from crowdstudio.data import Array, Bools, Dataset, Decisions, Floats, Ints
+
+if TYPE_CHECKING:
+    from crowdstudio.models.base import Model
+
+
+class Evidence(NamedTuple):
+    """Why one item's posterior is what it is, in log odds."""
+
+    base: Floats  # (labels,) how common each label is
+    image: Floats  # (labels,) what the item's features and other labels add
+    answers: Floats  # (answers, labels) what each answer adds, in the order of Dataset.rows_of
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """An immutable result of one model on one state of the data.
+
+    It is names and arrays and nothing else, so it can be stored without pickling. Methods that
+    take a dataset want one with the same items, workers and labels as the one fitted.
+    """
+
+    model: Model
+    items: tuple[str, ...]
+    workers: tuple[str, ...]
+    labels: tuple[str, ...]
+    exclusive: bool
+    posterior: Floats  # (items, labels), with decisions clamped
+    prior: Floats  # (items, labels), the belief before an item's own answers
+    hit_rate: Floats  # (workers, labels), the chance of a yes where the label applies
+    false_rate: Floats  # (workers, labels), the chance of a yes where it does not
+    thresholds: Floats  # (labels,), a label is called above its threshold, unless exclusive
+    history: tuple[float, ...] = ()  # one value a round, named by `model.objective`
+    notes: tuple[str, ...] = ()  # what the user should know of this fit, in plain words
+    state: Mapping[str, Array] = field(default_factory=dict)  # the model's own parameters
+
+    def __post_init__(self) -> None:
+        for values in (self.posterior, self.prior, self.hit_rate, self.false_rate, self.thresholds):
+            values.flags.writeable = False
+
+    def __repr__(self) -> str:
+        return f"<Fit of {self.model.name}: {len(self.items)} items, {len(self.labels)} labels>"
+
+    @cached_property
+    def calls(self) -> Bools:
+        """The final labels. Shape (items, labels)."""
+        return self.call(self.posterior)
+
+    def call(self, posterior: Floats) -> Bools:
+        """Hard labels for any (n, labels) posterior. A tie is no, or the first exclusive label."""
+        if not self.exclusive:
+            return posterior > self.thresholds
+        first_best = posterior.argmax(axis=1)[:, None] == np.arange(len(self.labels))
+        return first_best & (posterior > 0)
+
+    def matches(self, dataset: Dataset) -> bool:
+        """Whether this fit numbers items, workers and labels as `dataset` does."""
+        names = (dataset.labels, dataset.workers, dataset.items)
+        return (self.labels, self.workers, self.items) == names
+
+    def with_thresholds(self, thresholds: Mapping[str, float]) -> Fit:
+        """The same fit, calling the named labels above other thresholds."""
+        pairs = zip(self.labels, self.thresholds, strict=True)
+        chosen = np.array([thresholds.get(label, old) for label, old in pairs], np.float32)
+        # Staying inside (0, 1) keeps decisions winning.
+        return replace(self, thresholds=chosen.clip(1e-4, 1 - 1e-4))
+
+    def with_decisions(self, decisions: Decisions) -> Fit:
+        """The same fit, overridden by decisions that it has not learned from yet."""
+        posterior = self.posterior.copy()
+        decisions.clamp(posterior, self.exclusive)
+        return replace(self, posterior=posterior)
+
+    def yes_rates(self, dataset: Dataset, items: Ints, workers: Ints) -> tuple[Floats, Floats]:
+        """The chance that `workers[n]` says yes on `items[n]` if a label applies, and if not.
+
+        Both have shape (n, labels).
+        """
+        return self.model.yes_rates(self, dataset, items, workers)
+
+    def expertise(self, dataset: Dataset, worker: int, items: Ints | None = None) -> Floats:
+        """The chance that a worker is right on each of `items`, or all. Shape (n, labels)."""
+        chosen = np.arange(len(self.items)) if items is None else items
+        return self.model.expertise(self, dataset, chosen, np.full(len(chosen), worker))
+
+    def evidence(self, dataset: Dataset, item: int) -> Evidence:
+        """How much the image and each answer moved one item's posterior."""
+        return self.model.evidence(self, dataset, item)
+
+    def predict(self, features: Floats) -> Floats:
+        """Posteriors (n, labels) for new items that nobody answered, from features (n, dims)."""
+        return self.model.predict(self, features)

@@ -1,0 +1,28 @@
+"""Moving between probabilities and log odds without overflow."""
+
+import numpy as np
+
+from crowdstudio.data import Floats
+
+
+def log_odds(chance: Floats) -> Floats:
+    """Finite even at 0 and 1."""
+    chance = np.clip(chance, 1e-6, 1 - 1e-6)
+    return np.log(chance / (1 - chance))
+
+
+def sigmoid(score: Floats) -> Floats:
+    """Several times faster than scipy's `expit`, because numpy's `exp` is vectorised."""
+    return 1 / (1 + np.exp(-np.clip(score, -60, 60)))
+
+
+def softmax(score: Floats) -> Floats:
+    """Over the last axis."""
+    weights = np.exp(np.maximum(score - score.max(axis=-1, keepdims=True), -60))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def normalised(chances: Floats) -> Floats:
+    """Scaled to sum to one over the last axis; all zeros become even."""
+    chances = np.maximum(chances, 1e-30)
+    return chances / chances.sum(axis=-1, keepdims=True)
