@@ -1,0 +1,31 @@
+"""`crowdstudio new`: from files to a project."""
+
+from pathlib import Path
+
+import click
+
+from crowdstudio.cli.options import PATH, Input, input_options
+from crowdstudio.cli.output import note, progress_bar, warn
+from crowdstudio.errors import InputError
+from crowdstudio.project.project import Project
+from crowdstudio.project.sources import load
+
+
+@click.command("new")
+@click.argument("path", type=PATH, metavar="PROJECT")
+@input_options
+def command(path: Path, given: Input) -> None:
+    """Write a project file, to open in the window."""
+    if path.exists():
+        raise InputError(path, "already exists", "Name a new project file, such as photos.crowd.")
+    if given.project:
+        raise InputError(given.project, "is a project already", "Copy the file to get another.")
+    with progress_bar() as progress:
+        loaded = load(given.sources, progress)
+    warn(loaded.study.notes)
+    Project.create(path, loaded).close()
+    dataset = loaded.study.dataset
+    note(
+        f"Wrote {path}: {dataset.n_items:,} items, {dataset.n_labels:,} labels,"
+        f" {dataset.n_workers:,} workers and {len(dataset.answers):,} answers."
+    )
