@@ -1,0 +1,5 @@
+"""JAM, the Joint-Aware Model: the default."""
+
+from crowdstudio.models.jam.model import Jam
+
+__all__ = ["Jam"]
