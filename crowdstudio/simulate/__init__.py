@@ -1,1 +1,1 @@
-"""Simulated crowds."""
+"""Simulated crowds, for any study with truth. `crowds` is the way in."""
