@@ -1,0 +1,172 @@
+"""What the text of a cell means: a name, labels, a yes or no, a number, a time."""
+
+import ast
+import json
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from math import isfinite, nan
+from typing import Any
+
+_ESCAPED = re.compile(r"'+[=+\-@\t\r]")
+_INVISIBLE = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
+_SEPARATORS = "|\n;,"
+_SIGNS = {
+    **dict.fromkeys(("1", "+1", "1.0", "1,0", "1.00", "yes", "y", "true", "t", "x", "on"), 1),
+    **dict.fromkeys(("✓", "✔", "☑", "checked", "wahr", "vrai", "verdadero", "ja", "oui"), 1),
+    **dict.fromkeys(("0", "-1", "−1", "0.0", "0,0", "0.00", "-1.0", "-1,0", "no", "n"), -1),
+    **dict.fromkeys(("false", "f", "off", "unchecked", "falsch", "faux", "falso"), -1),
+    **dict.fromkeys(("nein", "non"), -1),
+    **dict.fromkeys(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "?"), 0),
+}
+_AMOUNT = re.compile(r"(?:[A-Z]{0,3}\s?[$€£¥]?)\s*([-+]?[\d.,]+(?:[eE][-+]?\d+)?)\s*[$€£¥A-Z]{0,3}")
+_TURK_TIME = re.compile(r"\w{3} (\w{3}) (\d\d) ([\d:]{8}) (PST|PDT|UTC|GMT) (\d{4})")
+_US_TIME = re.compile(r"(\d\d?)/(\d\d?)/(\d{4}) (\d\d?):(\d\d)(?::(\d\d))?")
+_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
+_OFFSETS = {"PST": "-08:00", "PDT": "-07:00", "UTC": "+00:00", "GMT": "+00:00"}
+
+
+def cleaned(cell: str) -> str:
+    """Without padding, or the apostrophe that keeps a spreadsheet from running it."""
+    cell = cell.strip(_INVISIBLE)
+    return cell[1:] if cell[:1] == "'" and _ESCAPED.match(cell) else cell
+
+
+def sign(cell: str) -> int | None:
+    """+1 for yes, -1 for no, 0 for not asked, and None for anything else."""
+    return _SIGNS.get(cleaned(cell).lower())
+
+
+def amount(cell: object) -> float:
+    """A number such as `12`, `0,5` or `$0.40`; NaN for anything else."""
+    try:
+        value = float(cell)  # type: ignore[arg-type]
+    except (ValueError, TypeError, OverflowError):
+        match = _AMOUNT.fullmatch(cleaned(cell)) if isinstance(cell, str) else None
+        if not match:
+            return nan
+        grouping, point = ",." if match[1].rfind(".") > match[1].rfind(",") else ".,"
+        try:
+            value = float(match[1].replace(grouping, "").replace(point, "."))
+        except ValueError:
+            return nan
+    return value if isfinite(value) else nan
+
+
+def moment(cell: object) -> float:
+    """Unix seconds from a platform's way of writing a time, taken as UTC unless it says; or NaN."""
+    if not isinstance(cell, str) or cell.replace(".", "", 1).isdigit():
+        return amount(cell)
+    try:
+        if match := _TURK_TIME.fullmatch(cell):
+            month, day, clock, zone, year = match.groups()
+            cell = f"{year}-{_MONTHS.index(month) // 3 + 1:02}-{day}T{clock}{_OFFSETS[zone]}"
+        elif match := _US_TIME.fullmatch(cell):
+            month, day, year, hour, minute, second = map(int, match.groups("0"))
+            return datetime(year, month, day, hour, minute, second, tzinfo=UTC).timestamp()
+        time = datetime.fromisoformat(cell.removesuffix(" UTC"))
+        return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return nan
+
+
+def literal(text: str) -> Any:
+    """The value of JSON or of a Python literal, which is never run. Raises ValueError."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError) as error:
+        raise ValueError("broken JSON") from error
+
+
+def name_of(value: object) -> str:
+    """A JSON value that names something. Raises ValueError for a list, an object or null."""
+    if isinstance(value, str):
+        # JSON can spell half a surrogate pair, which no file or database can hold.
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, int | float):
+        return str(value)
+    raise ValueError("a name is missing or is not text")
+
+
+@lru_cache(maxsize=4096)
+def listed(cell: str) -> tuple[str, ...] | None:
+    """The labels of a cell written as a list, or None if it is not. Raises ValueError if broken."""
+    if cell[:1] not in ("[", "{", "(") or not cell:
+        return None
+    inner = cell[1:-1].strip()
+    if cell[1:].lstrip()[:1] not in ("'", '"'):
+        bare = cell[0] + cell[-1] in ("[]", "{}") and not re.search(r"[][{}]", inner)
+        return tuple(_parts(inner, ",")) if bare or cell == "()" else None
+    # numpy prints lists without commas, and Python would run such names together.
+    value = literal(re.sub(r"'\s+'", "', '", cell) if "," not in cell else cell)
+    if isinstance(value, dict):
+        value = value.get("choices", [key for key, ticked in value.items() if ticked])
+    names = value if isinstance(value, list | tuple | set) else [value]
+    labels = [label for name in names if (label := name_of(name).strip())]
+    return tuple(sorted(labels) if isinstance(value, set) else labels)
+
+
+def joined_labels(labels: Sequence[str]) -> str:
+    """One cell that `split_labels` reads back as exactly these labels."""
+    if any(re.search(r"[|;,\n]|^[\[{(]", label) for label in labels):
+        return json.dumps(list(labels), ensure_ascii=False)
+    return "|".join(labels)
+
+
+def split_labels(
+    cells: Sequence[str], known: Collection[str] = (), single: bool = False
+) -> list[Sequence[str] | None]:
+    """The labels in each distinct cell of a column; None for a broken list.
+
+    A column has one separator: the first of `|`, a line break, `;` and `,` that occurs in it.
+    Another splits only into labels that are seen elsewhere, so `a|b, c` keeps its comma. If
+    cells should hold a `single` label, `;` and `,` count only where the parts recur.
+    """
+    result: list[Sequence[str] | None] = []
+    plain: dict[int, str] = {}
+    for place, cell in enumerate(cells):
+        try:
+            labels = (cell,) if cell in known else listed(cell) if cell[:1] in "[{(" else None
+            if labels is None:
+                plain[place] = cell
+        except ValueError:
+            labels = None
+        result.append(labels)
+
+    text = "".join(plain.values())
+    separator, *others = [mark for mark in _SEPARATORS if mark in text] or ["|"]
+    if single and separator in ";," and not _parts_recur(plain.values(), separator):
+        separator, others = "|", []
+    split = {place: _parts(cell, separator) for place, cell in plain.items()}
+    if others:
+        seen = {*known, *(label for labels in split.values() for label in labels)}
+        mixed = {label: parts for label in seen if (parts := _split_into(label, others, seen))}
+        for place, parts in split.items():
+            split[place] = [part for label in parts for part in mixed.get(label, (label,))]
+    for place, parts in split.items():
+        result[place] = parts
+    return result
+
+
+def _parts(cell: str, separator: str) -> list[str]:
+    return [label for part in cell.split(separator) if (label := part.strip(_INVISIBLE))]
+
+
+def _parts_recur(cells: Iterable[str], separator: str) -> bool:
+    counts = Counter(part for cell in cells for part in set(_parts(cell, separator)))
+    return sum(count > 1 for count in counts.values()) * 4 >= len(counts)
+
+
+def _split_into(label: str, separators: Sequence[str], seen: Collection[str]) -> list[str]:
+    for separator in separators:
+        parts = _parts(label, separator)
+        if len(parts) > 1 and all(part in seen for part in parts):
+            return parts
+    return []

@@ -1,0 +1,151 @@
+"""The user's own features: a table of numbers, or a numpy archive."""
+
+import csv
+import zipfile
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from crowdstudio.data import Floats
+from crowdstudio.data.limits import check_size
+from crowdstudio.errors import InputError
+from crowdstudio.formats.cells import amount, cleaned
+from crowdstudio.formats.columns import fitting
+from crowdstudio.formats.file import File, check_bytes, file_at
+from crowdstudio.formats.intake import FeatureRows, Intake, counted, quoted
+from crowdstudio.formats.table import Table
+
+_CELLS_PER_BLOCK = 200_000
+_ARCHIVE = "Save it with numpy.savez(path, items=names, features=matrix), with names as text."
+
+Block = tuple[Sequence[int], list[str], Floats]  # row numbers, items, (rows, dimensions)
+
+
+def read_features(path: str | Path, intake: Intake) -> FeatureRows:
+    file = file_at(path, intake)
+    blocks = _archive(file) if _is_archive(file) else _Columns(Table.of(file)).blocks()
+    items: list[str] = []
+    parts = []
+    for numbers, names, values in blocks:
+        parts.append(_checked(file, numbers, names, values))
+        items += names
+        check_size(len(items), 0, 0)
+    if not items:
+        raise InputError(file.name, "has no rows of features", "Write one row for each item.")
+    values = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    last = {item: row for row, item in enumerate(items) if item}
+    if len(last) == len(items):
+        return FeatureRows(tuple(items), values)
+    if repeats := len(items) - items.count("") - len(last):
+        file.note(f"{counted(repeats, 'row')} replaced by a later row for the same item.")
+    return FeatureRows(tuple(last), values[list(last.values())])
+
+
+def _checked(file: File, numbers: Sequence[int], items: list[str], values: Floats) -> Floats:
+    if "" in items:
+        row = numbers[items.index("")]
+        file.broken(row, "has no item", "Name the item, or delete the row.", items.count(""))
+    bad = np.flatnonzero(~np.isfinite(values).all(axis=1))
+    if len(bad):
+        place = int(np.isfinite(values[bad[0]]).argmin()) + 1
+        problem = f"feature {place} of {quoted(items[bad[0]])} is missing, NaN or not a number"
+        file.broken(numbers[bad[0]], problem, "Write a finite number there.", len(bad))
+        values[bad] = np.nan
+    return values
+
+
+def _is_archive(file: File) -> bool:
+    with file.binary() as stream:
+        if stream.read(6) == b"\x93NUMPY":
+            raise InputError(file.name, "holds one array, and no item names", _ARCHIVE)
+        if not file.is_zip:
+            return False
+        members = zipfile.ZipFile(stream).filelist
+    check_bytes(file.name, sum(member.file_size for member in members))
+    return any(member.filename.endswith(".npy") for member in members)
+
+
+def _archive(file: File) -> Iterator[Block]:
+    with file.binary() as stream, np.errstate(over="ignore"):
+        try:
+            arrays = np.load(stream, allow_pickle=False)
+            items = arrays["items"]
+            check_size(items.size, 0, 0)
+            values = arrays["features"].astype(np.float32, copy=False)
+        except (KeyError, ValueError, TypeError, SyntaxError, AttributeError) as error:
+            problem = 'does not hold plain arrays called "items" and "features"'
+            raise InputError(file.name, problem, _ARCHIVE) from error
+    if items.ndim != 1 or values.ndim != 2 or len(items) != len(values) or not values.size:
+        problem = f"has items of shape {items.shape} and features of shape {values.shape}"
+        raise InputError(file.name, problem, "Give one row of features for each item.")
+    names = [
+        item.decode(errors="replace") if isinstance(item, bytes) else str(item)
+        for item in items.tolist()
+    ]
+    yield range(1, len(names) + 1), [name.strip() for name in names], values
+
+
+class _Columns:
+    """Which column of a table names the item, and which hold numbers."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, header = table, table.header
+        named = fitting(header, "item")
+        self.item = named[0] if named else 0
+        # The heading of a saved data frame's row numbers is blank.
+        self.numbers = [at for at, name in enumerate(header) if name and at != self.item]
+        if not self.numbers:
+            remedy = "Write the item, then one column for each feature."
+            raise InputError(table.file.name, "has no columns of numbers", remedy)
+        cells = [amount(header[place]) for place in self.numbers]
+        counts = np.array_equal(np.diff(cells), np.ones(len(cells) - 1)) and cells[0] in (0, 1)
+        self.headless = not named and bool(header[0]) and not np.isnan(cells).any() and not counts
+
+    def blocks(self) -> Iterator[Block]:
+        table = self.table
+        if self.headless:
+            yield self._careful([(table.header_row, list(table.header))])
+        if not table.delimiter or self.item != 0:
+            for numbers, rows in table.blocks():
+                yield self._careful(list(zip(numbers, rows, strict=True)))
+            return
+        with table.file.text() as stream:
+            first, total = table.header_row + 1, table.file.survey.n_lines
+            for _ in islice(self._split(stream), table.header_row):
+                pass
+            while lines := list(islice(stream, _CELLS_PER_BLOCK // len(table.header) + 1)):
+                table.file.report(first, total)
+                numbers = range(first, first + len(lines))
+                first += len(lines)
+                yield self._quick(numbers, lines) or self._careful(
+                    [row for row in zip(numbers, self._split(iter(lines))) if table.tidy(*row)]  # noqa: B905
+                )
+
+    def _split(self, lines: Iterator[str]) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=self.table.delimiter, skipinitialspace=True)
+
+    def _quick(self, numbers: Sequence[int], lines: list[str]) -> Block | None:
+        """The block as numpy parses it, or None if anything in it is out of the ordinary."""
+        delimiter = self.table.delimiter
+        items, _, rests = zip(*(line.partition(delimiter) for line in lines), strict=True)
+        if delimiter != "," and "," in rests[0]:
+            rests = tuple(rest.replace(",", ".") for rest in rests)
+        if not rests[0].strip() or any(item.count('"') not in (0, 2) for item in items):
+            return None
+        try:
+            values = np.loadtxt(
+                rests, np.float32, comments=None, delimiter=delimiter, quotechar='"', ndmin=2
+            )
+        except ValueError:
+            return None
+        if values.shape != (len(lines), len(self.numbers)) or items.count(self.table.header[0]):
+            return None
+        return numbers, [cleaned(row[0]) if row else "" for row in self._split(iter(items))], values
+
+    def _careful(self, rows: list[tuple[int, list[str]]]) -> Block:
+        cells = [[amount(row[place]) for place in self.numbers] for _, row in rows]
+        with np.errstate(over="ignore"):
+            values = np.array(cells, np.float32).reshape(len(rows), len(self.numbers))
+        return [number for number, _ in rows], [cleaned(row[self.item]) for _, row in rows], values

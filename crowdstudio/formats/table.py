@@ -1,0 +1,186 @@
+"""Rows of text from CSV, TSV or a workbook, however they were saved."""
+
+import csv
+import re
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import chain, islice
+from operator import itemgetter
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from crowdstudio.data import Bools, Ints
+from crowdstudio.data.limits import MAX_CELLS, MAX_ITEMS, check_size
+from crowdstudio.errors import InputError
+from crowdstudio.formats.cells import cleaned
+from crowdstudio.formats.columns import names_columns
+from crowdstudio.formats.file import File
+from crowdstudio.formats.intake import quoted
+from crowdstudio.formats.workbook import Rows, sheet_names, sheet_rows
+
+_LONGEST_ROW = 1 << 26
+_SAMPLE_ROWS = 60
+_CELLS_PER_BLOCK = 2_000  # small, so that rows die before the garbage collector visits them
+
+csv.field_size_limit(_LONGEST_ROW)
+
+
+class Column(NamedTuple):
+    """A column as its distinct cells, so that each is cleaned and parsed only once."""
+
+    cells: list[str]
+    codes: Ints  # (rows,) positions in `cells`
+
+    def take(self, rows: Bools) -> "Column":
+        codes = self.codes[rows]
+        used = np.bincount(codes, minlength=len(self.cells)) > 0
+        cells = [cell for cell, kept in zip(self.cells, used.tolist(), strict=True) if kept]
+        return Column(cells, (np.cumsum(used, dtype=np.int32) - 1)[codes])
+
+    def where(self, marked: Iterable[bool]) -> Bools:
+        """The rows whose cell is marked, given one mark for each of `cells`."""
+        return np.fromiter(marked, bool, len(self.cells))[self.codes]
+
+
+class Numbering(dict[str, int]):
+    """Numbers names in the order in which they are looked up."""
+
+    def __missing__(self, name: str) -> int:
+        self[name] = number = len(self)
+        return number
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A header and the rows under it. Rows are numbered as a spreadsheet shows them."""
+
+    file: File
+    delimiter: str  # empty in a workbook
+    sheet: str
+    header: tuple[str, ...]
+    header_row: int
+    sample: list[list[str]]  # the first rows, as long as the header
+
+    @classmethod
+    def of(cls, file: File) -> Self:
+        """Find the sheet or the delimiter, and the header below any title."""
+        if file.is_zip:
+            ways = [("", sheet) for sheet in sheet_names(file)]
+        elif file.survey.longest_line > _LONGEST_ROW:
+            raise InputError(file.name, "has a row of over 64 MB", "Check that it is a table.")
+        else:
+            ways = [(mark, "") for mark in ",\t;|" if mark in file.start] or [(",", "")]
+        tables = [table for way in ways if (table := cls._trying(file, *way))]
+        if not tables:
+            raise InputError(file.name, "is empty", "Choose a file with a header and rows.")
+        best = max(tables, key=lambda table: table._likeliness)
+        if file.is_zip and len(tables) > 1:
+            file.note(f"read the sheet {quoted(best.sheet)} and no other.")
+        return best
+
+    @classmethod
+    def _trying(cls, file: File, delimiter: str, sheet: str) -> Self | None:
+        with closing(_rows(file, delimiter, sheet, strict=False)) as rows:
+            top = [[cleaned(cell) for cell in row] for row in islice(rows, _SAMPLE_ROWS)]
+        if not any(map(any, top)):
+            return None
+        place = _header_place(top)
+        header = top[place]
+        while not header[-1]:
+            header = header[:-1]
+        blank = [""] * len(header)
+        sample = [(row + blank)[: len(header)] for row in top[place + 1 :] if any(row)]
+        return cls(file, delimiter, sheet, tuple(header), place + 1, sample)
+
+    @property
+    def _likeliness(self) -> tuple[int, int]:
+        return names_columns(self.header), len(self.header) if self.delimiter else 0
+
+    def blocks(self) -> Iterator[tuple[Sequence[int], list[list[str]]]]:
+        """Runs of rows with their numbers. Each row is as long as the header; none is blank."""
+        width, first = len(self.header), self.header_row + 1
+        total = 0 if self.file.is_zip else self.file.survey.n_lines
+        with closing(_rows(self.file, self.delimiter, self.sheet)) as rows:
+            body = islice(rows, self.header_row, None)
+            while block := list(islice(body, _CELLS_PER_BLOCK // width + 1)):
+                self.file.report(first, total)
+                numbers = range(first, first + len(block))
+                first += len(block)
+                starts = set(map(itemgetter(0), block)) if {*map(len, block)} == {width} else {""}
+                if all(map(str.strip, starts)) and self.header[0] not in starts:
+                    yield numbers, block
+                else:
+                    kept = [pair for pair in zip(numbers, block, strict=True) if self.tidy(*pair)]
+                    yield [number for number, _ in kept], [row for _, row in kept]
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        return chain.from_iterable(zip(*block, strict=True) for block in self.blocks())
+
+    def columns(self, places: Sequence[int], item: int = -1) -> tuple[Ints, list[Column]]:
+        """The numbers of the rows, and whole columns. The place `item` is held to its limit."""
+        numbers, numberings = array("i"), {place: Numbering() for place in places}
+        codes = {place: array("i") for place in places}
+        for block_numbers, block in self.blocks():
+            numbers.extend(block_numbers)
+            for place, numbering in numberings.items():
+                codes[place].extend(map(numbering.__getitem__, map(itemgetter(place), block)))
+            if len(numberings.get(item, ())) > MAX_ITEMS:
+                check_size(len(numberings[item]), 0, 0)
+            if len(numbers) * len(places) > MAX_CELLS:
+                raise InputError(
+                    self.file.name, "has too many cells", "Split it into smaller files."
+                )
+        return np.asarray(numbers), [_cleaned(numberings[at], codes[at]) for at in places]
+
+    def tidy(self, number: int, row: list[str]) -> bool:
+        """Bring `row` to the header's length, in place, and say whether it holds data."""
+        width = len(self.header)
+        if any(map(cleaned, row[width:])):
+            problem = f"has {len(row)} cells under a header of {width}"
+            self.file.broken(
+                number, problem, f"Put quotes round cells that hold {self.delimiter!r}."
+            )
+            return False
+        row[:] = row[:width] + [""] * (width - len(row))
+        repeats_header = cleaned(row[0]) == self.header[0] and (*map(cleaned, row),) == self.header
+        return any(map(cleaned, row)) and not repeats_header
+
+
+def _cleaned(numbering: Numbering, codes: "array[int]") -> Column:
+    merged = Numbering()
+    number = np.fromiter((merged[cleaned(cell)] for cell in numbering), np.int32, len(numbering))
+    return Column(list(merged), number[np.asarray(codes)])
+
+
+def _header_place(top: list[list[str]]) -> int:
+    """The first row that names columns; failing that, the first that is about full."""
+    filled = [sum(map(bool, row)) for row in top]
+    usual = sorted(filter(None, filled))[len([*filter(None, filled)]) // 2]
+    candidates = [
+        place
+        for place, row in enumerate(top)
+        if filled[place] >= min(2, usual) and not re.match(r"# |sep=", row[0])
+    ] or [filled.index(max(filled))]
+    for needed in (2, 1):
+        for place in candidates:
+            if names_columns(top[place]) >= needed and (needed == 2 or filled[place] >= usual):
+                return place
+    return next((place for place in candidates if filled[place] + 1 >= usual), candidates[0])
+
+
+def _rows(file: File, delimiter: str, sheet: str, strict: bool = True) -> Rows:
+    if not delimiter:
+        yield from sheet_rows(file, sheet)
+        return
+    with file.text() as stream:
+        # A typed "a, b" has a space before its quotes. A tab-separated cell may start with one.
+        reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
+        try:
+            yield from reader
+        except csv.Error as error:
+            if strict:
+                remedy = "Look for a quote that is never closed."
+                raise InputError(file.name, str(error), remedy, reader.line_num) from error
