@@ -1,0 +1,114 @@
+"""Expertise maps as pixels, so that the window and the report draw the same picture.
+
+Pictures are RGBA, (size, size, 4) bytes, indexed [y, x] like the grids and covering the same extent.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageColor
+
+from crowdstudio.analysis.expertise import Atlas
+from crowdstudio.data import Array, Floats, Ints
+
+# From poor to good. Red against blue survives the common kinds of colour blindness.
+SCALE = ("#b5372f", "#e8743b", "#f8b65f", "#f6e8b1", "#a5d8d0", "#4aa3c4", "#25609f")
+TEAM_COLOURS = (
+    *("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee"),
+    *("#aa3377", "#ee7733", "#44aa99", "#8877dd", "#997755"),
+)
+OTHERS = "#a9adb5"
+GROUND = "#e3e5e9"  # land where nothing is known
+_CONTOURS = 10  # steps from one end of the scale to the other
+_CONTENDERS = 40
+
+
+class Territories(NamedTuple):
+    """Who is best where."""
+
+    workers: Ints  # those with the most land, largest first, coloured by TEAM_COLOURS
+    shares: Floats  # (len(workers),) of all land
+    seats: (
+        Floats  # (len(workers), 2), a place deep inside each territory, from 0 to 1 of the picture
+    )
+    picture: Array
+
+
+def scale_colours(shares: Floats) -> Array:
+    """RGB bytes (..., 3) for positions from 0 to 1 on the scale."""
+    stops = np.array([ImageColor.getrgb(colour) for colour in SCALE]).T
+    places = np.linspace(0, len(SCALE) - 1, 256)
+    table = np.stack([np.interp(places, np.arange(len(SCALE)), part) for part in stops], axis=1)
+    return table.astype(np.uint8).take((np.clip(shares, 0, 1) * 255).astype(np.uint8), axis=0)
+
+
+def expertise_picture(
+    atlas: Atlas,
+    index: int = 0,
+    size: int = 512,
+    limits: tuple[float, float] | None = None,
+    ground: str = GROUND,
+) -> Array:
+    """Map number `index` of the atlas, with contour lines, fading to `ground` without answers."""
+    low, high = limits or atlas.limits
+    share = _enlarged((atlas.chance[index] - low) / (high - low), size)
+    picture = Image.fromarray(scale_colours(share))
+    if not atlas.flat and size > 200:
+        steps = np.clip(share, -0.01, 0.99) * _CONTOURS
+        lines = 1 - np.abs(steps - np.rint(steps)) / np.maximum(_slope(steps), 1e-4)
+        picture.paste("white", mask=_mask(0.4 * lines))
+    picture.paste(ground, mask=_mask(1 - _enlarged(atlas.support[index], size)))
+    return _cut_to_land(picture, atlas)
+
+
+def territories(atlas: Atlas, size: int = 512, ground: str = GROUND) -> Territories:
+    """The best worker at each place, among those who answered near it."""
+    from scipy import ndimage
+
+    merit = atlas.chance - np.maximum(0.5 - atlas.support, 0)
+    on_land = atlas.land > 0.5
+    wins = np.bincount(merit.argmax(axis=0)[on_land], minlength=len(merit))
+    ranked = np.argsort(-wins, kind="stable")[: min(_CONTENDERS, max(np.count_nonzero(wins), 1))]
+
+    owner = np.zeros((size, size), np.uint8)
+    first, second = np.full((2, size, size), -2, np.float32)
+    for place, index in enumerate(ranked):
+        surface = _enlarged(merit[index], size)
+        owner[surface > first] = place
+        first, second = np.maximum(first, surface), np.maximum(second, np.minimum(first, surface))
+
+    colours = [ImageColor.getrgb(colour) for colour in (*TEAM_COLOURS, OTHERS)]
+    picture = Image.fromarray(np.array(colours, np.uint8)[np.minimum(owner, len(TEAM_COLOURS))])
+    lead = first - second
+    steepness = ndimage.maximum_filter(_slope(lead), 3)
+    picture.paste(ground, mask=_mask(1.6 - lead / np.maximum(steepness, 1e-9)))
+    picture.paste(ground, mask=_mask(1 - 2 * _enlarged(atlas.support.max(axis=0), size)))
+
+    named = ranked[: len(TEAM_COLOURS)]
+    coarse = np.where(on_land, merit.argmax(axis=0), -1)
+    depths = [ndimage.distance_transform_edt(coarse == index) for index in named]
+    deepest = np.array([np.unravel_index(depth.argmax(), depth.shape)[::-1] for depth in depths])
+    shares = wins[named] / max(wins.sum(), 1)
+    seats = (deepest + 0.5) / len(coarse)
+    return Territories(atlas.workers[named], shares, seats, _cut_to_land(picture, atlas))
+
+
+def _cut_to_land(picture: Image.Image, atlas: Atlas) -> Array:
+    inland = _enlarged(atlas.land, picture.width) - 0.5
+    picture.putalpha(_mask(0.5 + inland / np.maximum(_slope(inland), 1e-4)))
+    return np.asarray(picture)
+
+
+def _enlarged(grid: Floats, size: int) -> Floats:
+    image = Image.fromarray(grid.astype(np.float32))
+    return np.asarray(image.resize((size, size), Image.Resampling.BICUBIC))
+
+
+def _slope(surface: Floats) -> Floats:
+    """The change per pixel. Dividing by it gives lines and edges an even, smooth width."""
+    down, across = np.gradient(surface)
+    return np.sqrt(down**2 + across**2)
+
+
+def _mask(opacity: Floats) -> Image.Image:
+    return Image.fromarray((np.clip(opacity, 0, 1) * 255).astype(np.uint8))

@@ -1,0 +1,93 @@
+"""Agreement between pairs of workers, and pairs who agree too well to be independent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from crowdstudio.data import Bools, Dataset, Floats, Ints
+
+_FEWEST_SHARED = 3
+_COPY_KAPPA = 0.85
+_FALSE_ALARM = 0.01  # the chance of calling any pair of an honest crowd near-copies
+
+
+@dataclass(frozen=True, eq=False)
+class WorkerPairs:
+    """The pairs who share a few items, near-copies first and then by falling agreement."""
+
+    first: Ints  # (pairs,)
+    second: Ints  # (pairs,)
+    shared: Ints  # (pairs,) items that both answered
+    kappa: Floats  # (pairs,) Cohen's, over the labels that both were asked; 1 if they never differ
+    near_copy: Bools  # (pairs,)
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def involving(self, worker: int) -> Ints:
+        return np.flatnonzero((self.first == worker) | (self.second == worker))
+
+
+def worker_pairs(dataset: Dataset) -> WorkerPairs:
+    """Compare every two workers on what both were asked."""
+    answers = dataset.answers
+
+    def by_item(weights: Ints | Bools) -> sparse.csr_array:
+        cells = answers.worker, answers.item
+        return sparse.csr_array(
+            (weights.astype(float), cells), (dataset.n_workers, dataset.n_items)
+        )
+
+    def by_cell(marked: sparse.csr_array) -> sparse.csr_array:
+        row, label = marked.nonzero()
+        cells = answers.worker[row], answers.item[row].astype(np.int64) * dataset.n_labels + label
+        shape = dataset.n_workers, dataset.n_items * dataset.n_labels
+        return sparse.csr_array((np.ones(len(row)), cells), shape)
+
+    seen = by_item(np.ones(len(answers), bool))
+    met = sparse.triu(seen @ seen.T, k=1, format="coo")
+    often = met.data >= _FEWEST_SHARED
+    first, second, shared = met.row[often], met.col[often], met.data[often].astype(int)
+    if not len(first):
+        return WorkerPairs(first, second, shared, np.zeros(0), np.zeros(0, bool))
+
+    # A complete answer covers every label, so only partial answers need their cells spelled out.
+    whole, ticks = by_item(answers.complete), by_cell(answers.yes)
+    partial = by_cell((answers.yes + answers.no).multiply(~answers.complete[:, None]))
+    part_sizes = by_item(answers.n_asked * ~answers.complete)
+    asked = by_item(answers.n_asked) @ whole.T + whole @ part_sizes.T + partial @ partial.T
+    ticked = by_item(answers.n_ticks) @ whole.T + ticks @ partial.T
+
+    cells, mine, theirs = asked[first, second], ticked[first, second], ticked[second, first]
+    differ = mine + theirs - 2 * (ticks @ ticks.T)[first, second]
+    by_chance = mine + theirs - 2 * mine * theirs / np.maximum(cells, 1)
+    kappa = 1 - differ / np.maximum(by_chance, 1e-9)
+    # Choosing another exclusive label changes two cells, but is one disagreement.
+    unit = 2 if dataset.exclusive else 1
+    near_copy = (kappa >= _COPY_KAPPA) & _too_alike(first, second, differ / unit, by_chance / unit)
+    order = np.lexsort((second, first, -kappa, ~near_copy))
+    order = order[cells[order] > 0]
+    return WorkerPairs(first[order], second[order], shared[order], kappa[order], near_copy[order])
+
+
+def _too_alike(first: Ints, second: Ints, differ: Floats, by_chance: Floats) -> Bools:
+    """Whether a pair differs far less than their agreement with everyone else predicts.
+
+    Independent workers' kappa is the product of their reliabilities, so the pair's should be about
+    (first with the rest) x (second with the rest) / (the rest among themselves). That is 1 for two
+    flawless workers, who are therefore not mistaken for copies.
+    """
+    from scipy.special import pdtr
+
+    def split(counts: Floats) -> Floats:
+        totals = np.bincount(np.concatenate([first, second]), np.tile(counts, 2))
+        one, other = totals[first] - counts, totals[second] - counts
+        return np.array([one, other, counts.sum() - one - other - counts])
+
+    chance = split(by_chance)
+    one, other, rest = np.clip(1 - split(differ) / np.maximum(chance, 1e-9), 0, 1)
+    rest = np.where(chance[2] > 1e-6, rest, (one + other) / 2)
+    expected = by_chance * (1 - np.minimum(one * other / np.maximum(rest, 1e-9), 1))
+    # The prediction is rough, so the pair is held to a third of it.
+    return pdtr(np.rint(differ), expected / 3) < _FALSE_ALARM / len(first)
