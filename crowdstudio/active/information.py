@@ -1,0 +1,31 @@
+"""What an answer is expected to tell, and what it does tell, by Bayes' rule."""
+
+import numpy as np
+
+from crowdstudio.data import Floats
+
+_EDGE = 1e-6
+
+
+def entropy(chance: Floats) -> Floats:
+    """Of a yes or no, in bits."""
+    yes = np.clip(chance, _EDGE, 1 - _EDGE)
+    no = 1 - yes
+    return -(yes * np.log2(yes) + no * np.log2(no))
+
+
+def mutual_information(belief: Floats, hit: Floats, false: Floats) -> Floats:
+    """The bits that a worker's yes or no carries about a label. The arguments broadcast.
+
+    `belief` is the chance that the label applies; `hit` and `false` are the chances of a yes where
+    it does and where it does not.
+    """
+    noise = belief * entropy(hit) + (1 - belief) * entropy(false)
+    return np.maximum(entropy(false + belief * (hit - false)) - noise, 0)
+
+
+def after_answer(belief: Floats, hit: Floats, false: Floats) -> tuple[Floats, Floats]:
+    """The belief after a yes, and after a no."""
+    hit, false = np.clip(hit, _EDGE, 1 - _EDGE), np.clip(false, _EDGE, 1 - _EDGE)
+    yes = false + belief * (hit - false)
+    return np.minimum(belief * hit / yes, 1), np.minimum(belief * (1 - hit) / (1 - yes), 1)
