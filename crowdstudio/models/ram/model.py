@@ -1,0 +1,96 @@
+"""A worker is judged by how they order pairs of labels, so ticking only a few costs them little."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crowdstudio.data import Dataset, Floats, Ints
+from crowdstudio.data.settings import setting
+from crowdstudio.models.fit import Fit
+from crowdstudio.models.local.likelihood import Likelihood, Term
+from crowdstudio.models.local.model import LocalModel
+from crowdstudio.models.odds import sigmoid
+from crowdstudio.models.ram.likelihood import Ordering, at_their_word
+from crowdstudio.models.solver.ascent import Weights
+from crowdstudio.models.solver.blocks import Block
+from crowdstudio.models.solver.sizes import check_cells
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ram(LocalModel):
+    name = "ram"
+    title = "RAM"
+    summary = "Reads a tick as ranking its label above the others. Suits workers who save effort."
+    extra_outputs = 1
+
+    norm_bound: float = setting(
+        100.0, "The greatest length of a weight vector.", low=1e-3, high=1e6
+    )
+    likelihood: str = setting(
+        "mended",
+        "As printed in the paper, it cannot see which way a worker ordered two labels.",
+        choices=("mended", "printed"),
+    )
+    pairs: str = setting(
+        "asked",
+        "As printed in the paper, a tick also outranks the labels that were not asked.",
+        choices=("asked", "printed"),
+    )
+    ranking: str = setting(
+        "pairs",
+        "The paper ranks labels by the classifier alone, without the item's own answers.",
+        choices=("pairs", "classifier"),
+    )
+
+    @property
+    def bound(self) -> float:
+        return self.norm_bound
+
+    @property
+    def ordering(self) -> Ordering:
+        return Ordering(self.likelihood == "printed", self.pairs == "printed")
+
+    def check(self, dataset: Dataset) -> None:
+        super().check(dataset)
+        cells = dataset.answers.yes.nnz * dataset.n_labels
+        check_cells(self, cells, 400_000_000, "one for each tick and label")
+
+    def term(self, block: Block, exclusive: bool) -> Term:
+        return self.ordering.term(block, exclusive)
+
+    def climb(
+        self, dataset: Dataset, likelihood: Likelihood, start: Weights
+    ) -> tuple[Weights, tuple[float, ...]]:
+        if not self.ordering.printed:
+            return super().climb(dataset, likelihood, start)
+        alone = replace(self, shrink=False)
+        # This start is the only way in which what workers said reaches the printed model.
+        terms = [(block, at_their_word(block)) for block, _ in likelihood.terms]
+        start, _ = LocalModel.climb(alone, dataset, replace(likelihood, terms=terms), start)
+        # The paper has only the norm bound. A penalty would wear that start away.
+        unpenalised = replace(alone, classifier_penalty=1e-3, worker_penalty=1e-3)
+        return LocalModel.climb(unpenalised, dataset, likelihood, start)
+
+    def answer_evidence(self, signs: Ints, outputs: Floats) -> Floats:
+        if self.ranking == "classifier":
+            return np.zeros(signs.shape, np.float32)
+        return self.ordering.evidence(signs, outputs)
+
+    def yes_rates(
+        self, fit: Fit, dataset: Dataset, items: Ints, workers: Ints
+    ) -> tuple[Floats, Floats]:
+        outputs = self.outputs(fit, dataset, items, workers)
+        hit, false = self.ordering.odds(outputs[:, :-1], outputs[:, -1:])
+        return sigmoid(hit), sigmoid(false)
+
+    def expertise(self, fit: Fit, dataset: Dataset, items: Ints, workers: Ints) -> Floats:
+        hit, false = self.yes_rates(fit, dataset, items, workers)
+        return (hit + 1 - false) / 2
+
+    def leaning(self, fit: Fit, dataset: Dataset, items: Ints, workers: Ints) -> Floats:
+        """The logarithm of Eq. 42: how much a worker favours each label. Shape (n, labels)."""
+        return self.outputs(fit, dataset, items, workers)[:, :-1]
+
+    def preference(self, fit: Fit, dataset: Dataset, items: Ints, workers: Ints) -> Floats:
+        measure = self.leaning if self.ordering.printed else self.expertise
+        return measure(fit, dataset, items, workers)

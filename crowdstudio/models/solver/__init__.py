@@ -1,0 +1,1 @@
+"""Numerical pieces that the models of the papers share."""

@@ -1,0 +1,71 @@
+"""One linear model for each worker, evaluated on all of their answers at once."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdstudio.data import Bools, Floats, Ints
+
+_BATCH_ROWS = 16_384
+_PADDING = 1.3  # the most by which the workers of one batch differ in their number of answers
+
+
+class _Batch(NamedTuple):
+    workers: Ints  # (workers,)
+    rows: Ints  # (workers, longest), padded with each worker's last row
+    real: Bools  # (workers, longest)
+    inputs: Floats  # (workers, longest, inputs), zero in the padding
+
+
+class WorkerDesign:
+    """Workers with about as many answers are stacked, so a few matrix products serve them all."""
+
+    def __init__(self, worker: Ints, n_workers: int, inputs_of: Callable[[Ints], Floats]) -> None:
+        """`inputs_of` maps an array of rows of `worker` to their inputs, on a new last axis."""
+        self._n_rows, self._n_workers = len(worker), n_workers
+        self.n_inputs = inputs_of(np.zeros(0, np.intp)).shape[-1]
+        order, counts = np.argsort(worker, kind="stable"), np.bincount(worker, minlength=n_workers)
+        first = np.cumsum(counts) - counts
+        self._batches = []
+        for workers in _of_like_size(counts):
+            place, count = np.arange(counts[workers].max()), counts[workers, None]
+            rows, real = order[first[workers, None] + np.minimum(place, count - 1)], place < count
+            self._batches.append(_Batch(workers, rows, real, inputs_of(rows) * real[..., None]))
+
+    def outputs(self, weights: Floats) -> Floats:
+        """From weights (workers, inputs, outputs) to (rows, outputs)."""
+        outputs = np.empty((self._n_rows, weights.shape[2]), weights.dtype)
+        for workers, rows, real, inputs in self._batches:
+            outputs[rows[real]] = (inputs @ weights[workers])[real]
+        return outputs
+
+    def gradient(self, slopes: Floats) -> Floats:
+        """From a gradient in the outputs to that in the weights."""
+        gradient = np.zeros((self._n_workers, self.n_inputs, slopes.shape[1]), slopes.dtype)
+        for workers, rows, _, inputs in self._batches:
+            gradient[workers] = inputs.mT @ slopes.take(rows, axis=0)
+        return gradient
+
+    def squares(self) -> Floats:
+        """The sum of each input's squares over each worker's rows. Shape (workers, inputs, 1)."""
+        squares = np.zeros((self._n_workers, self.n_inputs, 1), np.float32)
+        for workers, _, _, inputs in self._batches:
+            squares[workers, :, 0] = np.einsum("wri,wri->wi", inputs, inputs)
+        return squares
+
+
+def rows_by_worker(worker: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each worker that occurs, with the places where they do."""
+    order = np.argsort(worker, kind="stable")
+    present, first = np.unique(worker[order], return_index=True)
+    return zip(present.tolist(), np.split(order, first[1:]), strict=len(worker) > 0)
+
+
+def _of_like_size(counts: Ints) -> Iterator[Ints]:
+    active = np.flatnonzero(counts)
+    size_class = np.ceil(np.log(np.maximum(counts[active], 4)) / np.log(_PADDING))
+    for size in np.unique(size_class):
+        workers = active[size_class == size]
+        step = max(1, _BATCH_ROWS // counts[workers].max())
+        yield from np.split(workers, range(step, len(workers), step))
