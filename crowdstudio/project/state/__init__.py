@@ -1,0 +1,1 @@
+"""What a project holds, and how that follows from its history."""

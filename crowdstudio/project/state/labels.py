@@ -1,0 +1,95 @@
+"""Labels have ids, so that answers and decisions follow them through renaming and merging."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from crowdstudio.data import Ints
+from crowdstudio.errors import CrowdStudioError
+from crowdstudio.formats.spelling import folded
+from crowdstudio.project.state.history import Change, Kind
+
+
+class EditError(CrowdStudioError):
+    """A change that the project cannot take, such as one to a label that it does not have."""
+
+
+class LabelBook:
+    """The labels after some changes. Ids that have one name are one label: that is a merge."""
+
+    def __init__(self, changes: Iterable[Change]) -> None:
+        self._name_of: dict[int, str | None] = {}  # None for a removed label
+        self._once_named: dict[str, int] = {}
+        self._highest = 0
+        definitions: dict[int, str] = {}
+        for change in changes:
+            # An import remembers which ids it asked of, even if adding one was undone later.
+            self._highest = max([self._highest, *change.details.get("asked", ())])
+            if change.kind == Kind.DEFINE:
+                definitions.update(
+                    dict.fromkeys(change.details["ids"], change.details["definition"])
+                )
+            for number, name in change.details.get("labels", ()):
+                if change.kind == Kind.LABEL or number not in self._name_of:
+                    self._name(number, name)
+
+        self.ids = tuple(sorted(number for number, name in self._name_of.items() if name))
+        self._ids_named: dict[str, list[int]] = {}
+        for number in self.ids:
+            self._ids_named.setdefault(str(self._name_of[number]), []).append(number)
+        self.names = tuple(self._ids_named)
+        self.definitions = {
+            name: " ".join(parts)
+            for name, ids in self._ids_named.items()
+            if (parts := list(dict.fromkeys(filter(None, map(definitions.get, ids)))))
+        }
+        self._column = {
+            number: n for n, ids in enumerate(self._ids_named.values()) for number in ids
+        }
+        self._spelled = {folded(name): number for name, number in self._once_named.items()}
+        self._spelled |= {folded(name): ids[0] for name, ids in self._ids_named.items()}
+
+    def _name(self, number: int, name: str | None) -> None:
+        if name is not None and (number not in self._name_of or name not in self._once_named):
+            self._once_named[name] = number
+        self._name_of[number] = name
+
+    def ids_of(self, name: str) -> list[int]:
+        if name not in self._ids_named:
+            raise EditError(f"There is no label {name!r} in this project.")
+        return self._ids_named[name]
+
+    def columns(self, ids: Iterable[int]) -> Ints:
+        """Where each id's label stands in `names`; -1 if it was removed."""
+        return np.array([self._column.get(number, -1) for number in ids], np.int32)
+
+    def find(self, name: str) -> int | None:
+        """The id that a file means by `name`, which may be a former name or another spelling."""
+        former = self._once_named.get(name)
+        if name in self._ids_named:
+            return former if former in self._ids_named[name] else self._ids_named[name][0]
+        return former or self._spelled.get(folded(name))
+
+    def current_name(self, name: str) -> str | None:
+        number = self.find(name)
+        return None if number is None else self._name_of[number]
+
+    def numbered(self, names: Sequence[str]) -> list[tuple[int, str]]:
+        """Each name with its id, which is a fresh one if the project has no such label."""
+        fresh = iter(self.fresh_ids(len(names)))
+        return [(self.find(name) or next(fresh), name) for name in names]
+
+    def fresh_ids(self, count: int) -> range:
+        first = max([self._highest, *self._name_of]) + 1
+        return range(first, first + count)
+
+    def check_new_names(self, names: Iterable[str], instead_of: str | None = None) -> None:
+        taken = {folded(name): name for name in self.names if name != instead_of}
+        for name in names:
+            if not name or "|" in name:
+                raise EditError("A label needs a name, and one without | in it.")
+            if other := taken.get(folded(name)):
+                raise EditError(
+                    f"There is already a label {other!r}. Choose another name, or merge the two."
+                )
+            taken[folded(name)] = name

@@ -1,0 +1,125 @@
+"""From a project's history to a study. Each part is worked out again only if its inputs changed."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from crowdstudio.data import AnswerLog, Answers, Bools, Dataset, Decisions, Ints, Study
+from crowdstudio.data.names import in_natural_order, positions
+from crowdstudio.project.state.decided import NO_CELLS, as_decisions, cells_after, read_truth
+from crowdstudio.project.state.history import Change, History, Kind
+from crowdstudio.project.state.labels import LabelBook
+from crowdstudio.project.state.ledger import Ledger, read_ledger, under_label_names
+from crowdstudio.project.state.store import State
+
+T = TypeVar("T")
+
+
+class StoredLog(NamedTuple):
+    """Every answer that a project was given, in order, also the replaced and the excluded."""
+
+    log: AnswerLog
+    excluded: Bools  # (answers,) left out of the study, as rejected work is unless it was kept
+    key: Ints  # (answers,) the id of the change that brought it << 32 | its row there
+
+
+class Replay:
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._kept: dict[str, tuple[Any, Any]] = {}
+
+    def _part(self, name: str, inputs: object, work_out: Callable[[], T]) -> T:
+        with self._lock:
+            if name not in self._kept or self._kept[name][0] != inputs:
+                self._kept[name] = inputs, work_out()
+            return self._kept[name][1]
+
+    def study(self, state: State) -> Study:
+        return self._part("study", state, lambda: self._study(state))
+
+    def labels(self, state: State) -> LabelBook:
+        changes = state.history.of(Kind.IMPORT, Kind.ANSWERS, Kind.LABEL, Kind.DEFINE)
+        naming = [each for each in changes if each.kind == Kind.DEFINE or "labels" in each.details]
+        return self._part("labels", naming, lambda: LabelBook(naming))
+
+    def log(self, state: State) -> StoredLog:
+        ledger, book = self._ledger(state), self.labels(state)
+        answers = under_label_names(ledger.answers, book)
+        log = AnswerLog(state.holdings.items, ledger.workers, book.names, answers, ledger.rejected)
+        return StoredLog(log, ledger.excluded_after(state.history.of(Kind.EXCLUDE)), ledger.key)
+
+    def _study(self, state: State) -> Study:
+        holdings, book, imports = state.holdings, self.labels(state), state.history.of(Kind.IMPORT)
+        ledger, exclusions = self._ledger(state), state.history.of(Kind.EXCLUDE)
+        workers, answers, one_each = self._part(
+            "answers",
+            (ledger, exclusions, book.columns(book.ids).tolist(), set(state.terms)),
+            lambda: _in_force(ledger, exclusions, book, state),
+        )
+        dataset = Dataset(
+            items=holdings.items,
+            workers=workers,
+            labels=book.names,
+            answers=answers,
+            features=holdings.features,
+            decisions=self._decisions(state),
+            exclusive=_exclusive(state.history, one_each),
+        )
+        truth = self._part(
+            "truth",
+            (imports, holdings.items, book),
+            lambda: read_truth(imports, holdings.numbers, book),
+        )
+        notes = dict.fromkeys(note for change in imports for note in change.details["notes"])
+        return Study(dataset, truth, holdings.images, state.terms, tuple(notes))
+
+    def _ledger(self, state: State) -> Ledger:
+        changes, book = state.history.of(Kind.IMPORT, Kind.ANSWERS), self.labels(state)
+        return self._part(
+            "ledger",
+            (changes, state.holdings.items, book.ids),
+            lambda: read_ledger(changes, state.holdings.numbers, book),
+        )
+
+    def _decisions(self, state: State) -> Decisions:
+        holdings, book = state.holdings, self.labels(state)
+        changes = state.history.of(Kind.IMPORT, Kind.DECIDE)
+        (items, before), cells = self._kept.get("cells", (((), ()), NO_CELLS))
+        more = changes[len(before) :]
+        only_decided = all(change.kind == Kind.DECIDE for change in more)
+        if not (only_decided and items is holdings.items and changes[: len(before)] == before):
+            cells, more = NO_CELLS, changes
+        cells = self._part(
+            "cells", (holdings.items, changes), lambda: cells_after(cells, more, holdings.numbers)
+        )
+        return self._part(
+            "decisions", (changes, holdings.items, book), lambda: as_decisions(cells, book)
+        )
+
+
+def _in_force(
+    ledger: Ledger, exclusions: tuple[Change, ...], book: LabelBook, state: State
+) -> tuple[tuple[str, ...], Answers, bool]:
+    """The workers, their last words, and whether these allow for exclusive labels."""
+    excluded = ledger.excluded_after(exclusions)
+    answers = ledger.answers.take(~excluded) if excluded.any() else ledger.answers
+    gone = np.setdiff1d(ledger.answers.worker[excluded], answers.worker)
+    workers = in_natural_order({*ledger.workers, *state.terms} - {ledger.workers[n] for n in gone})
+    answers = replace(answers, worker=positions(ledger.workers, workers)[answers.worker]).latest()
+    if len(book.ids) > len(book.names):
+        answers = under_label_names(answers, book).latest()
+    ticks = answers.n_ticks
+    one_each = len(book.names) > 1 and not ((ticks > 1) | (ticks == 0) & answers.complete).any()
+    return workers, answers, one_each
+
+
+def _exclusive(history: History, one_each: bool) -> bool:
+    """What the user last chose; or else what the first file showed, while no answer denies it."""
+    changes = history.of(Kind.IMPORT, Kind.EXCLUSIVE)
+    for change in reversed(changes):
+        if change.details["exclusive"] is not None:
+            return bool(change.details["exclusive"])
+    return one_each and any(change.details["looks_exclusive"] for change in changes)

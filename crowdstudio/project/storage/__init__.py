@@ -1,0 +1,1 @@
+"""The SQLite file itself: its tables, its transactions and its arrays."""
