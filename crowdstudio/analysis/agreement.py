@@ -8,7 +8,7 @@ from crowdstudio.data import Dataset
 
 
 class Agreement(NamedTuple):
-    """1 is full agreement and 0 is chance. None is undefined: no answers to compare, or all alike."""
+    """1 is full agreement and 0 is chance. None is undefined: nothing to compare, or all alike."""
 
     overall: float | None
     by_label: tuple[float | None, ...]

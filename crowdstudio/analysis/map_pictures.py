@@ -1,6 +1,6 @@
 """Expertise maps as pixels, so that the window and the report draw the same picture.
 
-Pictures are RGBA, (size, size, 4) bytes, indexed [y, x] like the grids and covering the same extent.
+Pictures are RGBA bytes (size, size, 4), indexed [y, x] like the grids and with the same extent.
 """
 
 from typing import NamedTuple

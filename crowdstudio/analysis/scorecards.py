@@ -151,7 +151,7 @@ def _reason(
         case Flag.TOO_FEW_ANSWERS if card.answers and not checked[worker]:
             return "Shares no item with another worker, so quality cannot be judged."
         case Flag.TOO_FEW_ANSWERS:
-            return f"Only {checked[worker]:,} of their answers can be checked: too few to judge."
+            return f"Too little to go on: {checked[worker]:,} of their answers can be checked."
     return ""
 
 

@@ -36,7 +36,7 @@ class Measure(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Sums over groups of answers, usually one group per worker. All have shape (groups, labels)."""
+    """Sums over groups of answers, usually one per worker. All have shape (groups, labels)."""
 
     asked: Floats
     ticks: Floats

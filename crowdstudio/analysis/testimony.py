@@ -30,17 +30,21 @@ class Testimony:
         elsewhere = false.sum(axis=1, keepdims=True) - false if self._one_choice else 1 - false
         self._if_no = np.log((1 - hit) / elsewhere)
 
-    @cached_property
-    def prior_score(self) -> Floats:
-        """The belief before any answer, decisions included. Shape (items, labels)."""
+    def prior_score(self, trust: float = 1.0) -> Floats:
+        """The belief (items, labels) before any answer, decisions included.
+
+        A `trust` below 1 moves what the images say toward how common each label is.
+        """
         prior = self._prior
+        if trust < 1:
+            prior = trust * prior + (1 - trust) * prior.mean(axis=0)
         score = np.log(np.maximum(prior, 1e-6)) if self._one_choice else log_odds(prior)
         return score + _DECIDED * self.dataset.decisions.signs(self.dataset.shape)
 
     @cached_property
     def full_score(self) -> Floats:
         """The belief after all answers. Shape (items, labels)."""
-        return self.prior_score + self.dataset.tally.by_item(self._if_yes, self._if_no)
+        return self.prior_score() + self.dataset.tally.by_item(self._if_yes, self._if_no)
 
     @cached_property
     def usable_rows(self) -> Ints:

@@ -9,6 +9,7 @@ from crowdstudio.data import Bools, Dataset, Floats, Ints
 
 _FEWEST_SHARED = 3
 _COPY_KAPPA = 0.85
+_MARGIN = 0.07
 _FALSE_ALARM = 0.01  # the chance of calling any pair of an honest crowd near-copies
 
 
@@ -88,6 +89,7 @@ def _too_alike(first: Ints, second: Ints, differ: Floats, by_chance: Floats) -> 
     chance = split(by_chance)
     one, other, rest = np.clip(1 - split(differ) / np.maximum(chance, 1e-9), 0, 1)
     rest = np.where(chance[2] > 1e-6, rest, (one + other) / 2)
-    expected = by_chance * (1 - np.minimum(one * other / np.maximum(rest, 1e-9), 1))
-    # The prediction is rough, so the pair is held to a third of it.
-    return pdtr(np.rint(differ), expected / 3) < _FALSE_ALARM / len(first)
+    predicted = one * other / np.maximum(rest, 1e-9)
+    # The prediction is rough, so the pair gets a margin, and is then held to half of what is left.
+    expected = by_chance * np.maximum(1 - _MARGIN - predicted, 0) / 2
+    return pdtr(np.rint(differ), expected) < _FALSE_ALARM / len(first)

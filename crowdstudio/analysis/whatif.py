@@ -1,0 +1,217 @@
+"""What the labels, their quality and their cost would be with another team."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdstudio.analysis.costs import answer_prices, known_prices
+from crowdstudio.analysis.metrics import label_scores, macro_f1
+from crowdstudio.analysis.scenario import Scenario, TeamError
+from crowdstudio.analysis.scorecards import Scorecards, scorecards
+from crowdstudio.analysis.teams import expected_f1, hiring_order, marginal_worth
+from crowdstudio.analysis.testimony import Testimony
+from crowdstudio.data import Bools, Dataset, Floats, Ints, Source, Study, Terms, Truth
+from crowdstudio.models import DEFAULT_MODEL, Fit, make_model
+from crowdstudio.progress import Progress, silent
+
+_CURVE_POINTS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One scenario, refitted and compared with the baseline."""
+
+    scenario: Scenario
+    team: tuple[str, ...]
+    kept: Bools  # (answers,) of the whole dataset
+    fit: Fit
+    cost: float
+    unanswered: int  # items left with no answer at all
+    changed: Ints  # the items whose labels differ from the baseline's
+    gained: Ints  # (labels,) items that get the label
+    lost: Ints  # (labels,) items that lose it
+    estimated_f1: float
+    estimated_by_label: Floats  # (labels,)
+    f1: float | None  # measured against truth, or else against an audit
+    f1_by_label: Floats | None
+
+    @property
+    def answers(self) -> int:
+        return int(self.kept.sum())
+
+
+class CurvePoint(NamedTuple):
+    """One of the best teams."""
+
+    scenario: Scenario
+    workers: int
+    cost: float
+    estimated_f1: float
+    f1: float | None
+
+
+class WhatIf:
+    """Scenarios against one baseline. Nothing here changes the study.
+
+    The estimate of F1 takes the default model's posterior from the whole crowd as the chance that
+    each label applies. It runs high and leans toward keeping everyone, but it ranks teams well.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        fit: Fit,
+        progress: Progress = silent,
+        thresholds: Mapping[str, float] | None = None,
+    ) -> None:
+        """`fit` is the baseline. `thresholds` are the user's own, which refits should keep."""
+        self.study, self.dataset, self.fit = study, study.dataset, fit
+        self._thresholds = thresholds or {}
+        # A vote's own shares would rate every change, even dropping spammers, as a loss.
+        self._yardstick = (
+            fit if fit.model.name == DEFAULT_MODEL else make_model().fit(self.dataset, progress)
+        )
+        self._testimony = Testimony(self._yardstick, self.dataset)
+        self._scored = ~np.isin(np.arange(self.dataset.n_items), self.dataset.decisions.unclear)
+        self._truth = study.truth if study.truth and study.truth.values.any() else None
+        self._blind: tuple[Dataset, Fit] | None = None
+        if self._truth is None and (audit := _audit(self.dataset)):
+            # Audited items must be scored by fits that never saw their decisions.
+            self._truth, unaudited = audit
+            self._blind = unaudited, fit.model.fit(unaudited, progress)
+        self.baseline = self.outcome(Scenario(), progress, allow_empty=True)
+
+    @property
+    def measured_against(self) -> str | None:
+        """What `Outcome.f1` is measured against: "truth", "audit", or nothing."""
+        return "audit" if self._blind else "truth" if self._truth else None
+
+    @cached_property
+    def cards(self) -> Scorecards:
+        return scorecards(self.fit, self.dataset, terms=self.study.terms)
+
+    def outcome(
+        self, scenario: Scenario, progress: Progress = silent, *, allow_empty: bool = False
+    ) -> Outcome:
+        """Refit with the scenario's answers, starting from the baseline."""
+        dataset, kept = self.dataset, self._kept(scenario)
+        if not (kept.any() or allow_empty):
+            raise TeamError("The team is empty. Keep at least one worker who has answered.")
+        fit = self._refit(dataset, self.fit, kept, progress)
+        measured = self._refit(*self._blind, kept, progress) if self._blind else fit
+        flips, truth = fit.calls != self.fit.calls, self._truth
+        by_label, occurs = self._estimate(fit.calls)
+        return Outcome(
+            scenario=scenario,
+            team=tuple(name for name in dataset.workers if name not in scenario.without),
+            kept=kept,
+            fit=fit,
+            cost=float(self.prices(scenario)[kept].sum()),
+            unanswered=int((np.bincount(dataset.answers.item, kept, dataset.n_items) == 0).sum()),
+            changed=np.flatnonzero(flips.any(axis=1)),
+            gained=(flips & fit.calls).sum(axis=0),
+            lost=(flips & ~fit.calls).sum(axis=0),
+            estimated_f1=float(by_label[occurs].mean() if occurs.any() else by_label.mean()),
+            estimated_by_label=by_label,
+            f1=macro_f1(truth, measured.calls) if truth else None,
+            f1_by_label=label_scores(truth, measured.calls).f1 if truth else None,
+        )
+
+    def only(self, team: Iterable[str], scenario: Scenario) -> Scenario:
+        """`scenario` with just these workers."""
+        return replace(scenario, without=frozenset(self.dataset.workers).difference(team))
+
+    def without_flagged(self, scenario: Scenario) -> Scenario:
+        return replace(scenario, without=scenario.without.union(self.cards.flagged()))
+
+    def best(self, size: int, scenario: Scenario, progress: Progress = silent) -> Scenario:
+        """`scenario` with the `size` workers who complement each other best."""
+        if size < 1:
+            raise TeamError("The team is empty. Keep at least one worker.")
+        if size >= self.dataset.n_workers:
+            return self.only(self.dataset.workers, scenario)
+        posterior = self._yardstick.posterior
+        order = hiring_order(self._testimony, posterior, size=size, progress=progress)
+        return self._of(order, scenario)
+
+    def within(self, budget: float, scenario: Scenario, progress: Progress = silent) -> Scenario:
+        """`scenario` with the best team whose answers cost no more than `budget`."""
+        costs = self._costs(scenario)
+        order = self._by_value(costs, budget * (1 + 1e-9), progress)
+        if not order:
+            cheapest = min(costs[self.dataset.answers_per_worker > 0], default=0)
+            raise TeamError(f"No worker fits that budget: the cheapest costs {cheapest:,.2f}.")
+        return self._of(order, scenario)
+
+    def curve(self, scenario: Scenario, progress: Progress = silent) -> Iterator[CurvePoint]:
+        """The best teams at evenly rising cost, on the scenario's prices and cap, each refitted."""
+        costs = self._costs(scenario)
+        order = self._by_value(costs, np.inf, progress)
+        spent = np.cumsum(costs[order] + 1e-9)
+        targets = np.linspace(0, spent[-1], _CURVE_POINTS + 1)[1:] if order else []
+        for size in np.unique(np.searchsorted(spent, targets)) + 1:
+            found = self.outcome(self._of(order[:size], scenario), progress)
+            yield CurvePoint(found.scenario, int(size), found.cost, found.estimated_f1, found.f1)
+
+    def worth(self, progress: Progress = silent) -> Floats:
+        """The estimated F1 (workers,) that is lost if one worker alone leaves the whole crowd."""
+        return marginal_worth(self._testimony, self._yardstick, progress)
+
+    def prices(self, scenario: Scenario) -> Floats:
+        """Each answer's price. Where no price at all is known, every answer costs 1."""
+        return answer_prices(self.dataset, self._terms(scenario))
+
+    def priced(self, scenario: Scenario) -> bool:
+        """Whether costs are money, and not a count of answers."""
+        return not np.isnan(known_prices(self.dataset, self._terms(scenario))).all()
+
+    def _terms(self, scenario: Scenario) -> dict[str, Terms]:
+        return {**self.study.terms, **{name: Terms(each) for name, each in scenario.prices.items()}}
+
+    def _costs(self, scenario: Scenario) -> Floats:
+        workers = self.dataset.answers.worker
+        return np.bincount(workers, self.prices(scenario), self.dataset.n_workers)
+
+    def _by_value(self, costs: Floats, budget: float, progress: Progress) -> list[int]:
+        posterior = self._yardstick.posterior
+        return hiring_order(
+            self._testimony, posterior, costs=costs, budget=budget, progress=progress
+        )
+
+    def _of(self, workers: list[int], scenario: Scenario) -> Scenario:
+        return self.only((self.dataset.workers[worker] for worker in workers), scenario)
+
+    def _kept(self, scenario: Scenario) -> Bools:
+        answers = self.dataset.answers
+        stays = np.array([name not in scenario.without for name in self.dataset.workers], bool)
+        kept = stays[answers.worker]
+        if scenario.cap is not None:
+            rows = np.flatnonzero(kept)
+            rows = rows[np.lexsort((-self.cards.quality[answers.worker[rows]], answers.item[rows]))]
+            rank = np.arange(len(rows)) - np.searchsorted(answers.item[rows], answers.item[rows])
+            kept[rows[rank >= scenario.cap]] = False
+        return kept
+
+    def _refit(self, dataset: Dataset, start: Fit, kept: Bools, progress: Progress) -> Fit:
+        fit = start if kept.all() else start.model.fit(dataset.keeping(kept), progress, start)
+        return fit.with_thresholds(self._thresholds) if self._thresholds else fit
+
+    def _estimate(self, calls: Bools) -> tuple[Floats, Bools]:
+        """Each label's expected F1, and whether the label occurs at all."""
+        belief, calls = self._yardstick.posterior[self._scored], calls[self._scored]
+        hits, present = (belief * calls).sum(axis=0, dtype=float), belief.sum(axis=0, dtype=float)
+        return expected_f1(hits, calls.sum(axis=0), present), self._yardstick.calls.any(axis=0)
+
+
+def _audit(dataset: Dataset) -> tuple[Truth, Dataset] | None:
+    """The randomly sampled decisions as truth, and the dataset without them."""
+    sampled = dataset.decisions.source == Source.RANDOM
+    signs = dataset.decisions.take(sampled).signs(dataset.shape)
+    if not (signs > 0).any():
+        return None
+    return Truth(signs > 0, signs != 0), replace(
+        dataset, decisions=dataset.decisions.take(~sampled)
+    )

@@ -1,0 +1,107 @@
+"""`crowdstudio whatif`: the labels, quality and cost with another team."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from crowdstudio.analysis.scenario import Scenario, known_workers
+from crowdstudio.analysis.whatif import Outcome, WhatIf
+from crowdstudio.cli.options import Input, input_options, model_options, out_option
+from crowdstudio.cli.output import note, print_json, progress_bar
+from crowdstudio.export.labels import write_labels_csv
+from crowdstudio.project.fitting import ModelChoice
+
+
+@click.command("whatif")
+@input_options
+@model_options
+@click.option("--without", metavar="W,W", multiple=True, help="Leave these workers out.")
+@click.option("--only", metavar="W,W", multiple=True, help="Keep only these workers.")
+@click.option(
+    "--best",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Keep the N workers who complement each other best.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the comparison as JSON.")
+@out_option
+def command(
+    given: Input,
+    choice: ModelChoice,
+    without: tuple[str, ...],
+    only: tuple[str, ...],
+    best: int | None,
+    as_json: bool,
+    out: Path | None,
+) -> None:
+    """Refit with part of the crowd, and write the labels that it would give."""
+    if sum(map(bool, (without, only, best))) != 1:
+        raise click.UsageError("Name the team with one of --without, --only and --best.")
+    study, fit = given.fitted(choice)
+    named = _named(without or only, study.dataset.workers)
+    with progress_bar() as progress:
+        whatif = WhatIf(study, fit, progress, _thresholds(given))
+        if best:
+            scenario = whatif.best(best, Scenario(), progress)
+        else:
+            scenario = whatif.only(named, Scenario()) if only else Scenario(without=named)
+        outcome = whatif.outcome(scenario, progress)
+    if out or not as_json:
+        write_labels_csv(out, outcome.fit)
+    if as_json:
+        print_json(_report(whatif, outcome))
+    else:
+        note(*_summary(whatif, outcome))
+
+
+def _named(lists: Sequence[str], workers: Sequence[str]) -> frozenset[str]:
+    """A name that holds a comma is given in an option of its own."""
+    parts = (part for text in lists for part in ([text] if text in workers else text.split(",")))
+    return known_workers(filter(None, map(str.strip, parts)), workers)
+
+
+def _thresholds(given: Input) -> dict[str, float]:
+    if given.project is None:
+        return {}
+    with given.open_project() as project:
+        return project.setting("thresholds", {})
+
+
+def _report(whatif: WhatIf, outcome: Outcome) -> dict[str, object]:
+    def figures(of: Outcome) -> dict[str, object]:
+        measured = "f1" if whatif.measured_against == "truth" else "audit_f1"
+        return {
+            "answers": of.answers,
+            "cost": of.cost,
+            "unanswered_items": of.unanswered,
+            "estimated_f1": of.estimated_f1,
+            **({} if of.f1 is None else {measured: of.f1}),
+        }
+
+    changes = zip(outcome.fit.labels, outcome.gained.tolist(), outcome.lost.tolist(), strict=True)
+    return {
+        "workers": outcome.team,
+        **figures(outcome),
+        "changed_items": len(outcome.changed),
+        "labels": {label: {"gained": gained, "lost": lost} for label, gained, lost in changes},
+        "baseline": figures(whatif.baseline),
+    }
+
+
+def _summary(whatif: WhatIf, outcome: Outcome) -> list[str]:
+    before, team = whatif.baseline, outcome.team
+    names = f": {', '.join(team)}" if len(team) <= 20 else ""
+    lines = [
+        f"Team of {len(team):,} out of {len(before.team):,}{names}",
+        f"Answers: {outcome.answers:,} of {before.answers:,}",
+        f"Items whose labels change: {len(outcome.changed):,}",
+        f"Items with no answer: {outcome.unanswered:,} (was {before.unanswered:,})",
+        f"Estimated change in macro-F1: {outcome.estimated_f1 - before.estimated_f1:+.3f}",
+    ]
+    if outcome.f1 is not None:
+        against = whatif.measured_against
+        lines.append(f"Macro-F1 against {against}: {outcome.f1:.3f} (was {before.f1:.3f})")
+    if whatif.priced(outcome.scenario):
+        lines.append(f"Cost: {outcome.cost:,.2f} (was {before.cost:,.2f})")
+    return lines

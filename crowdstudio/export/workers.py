@@ -1,0 +1,31 @@
+"""The workers' scorecards and expertise as tables."""
+
+from pathlib import Path
+
+import numpy as np
+
+from crowdstudio.analysis.expertise import expertise_blocks
+from crowdstudio.analysis.scorecards import Scorecard, Scorecards
+from crowdstudio.data import Dataset
+from crowdstudio.export.labels import _chance_cells as chance_cells
+from crowdstudio.export.tables import csv_cell, csv_line, output, utf8, write_csv
+from crowdstudio.models import Fit
+from crowdstudio.progress import Progress, silent
+
+
+def write_workers_csv(path: Path | None, cards: Scorecards) -> None:
+    """Write one row per worker, best first, to `path` or to standard output."""
+    write_csv(path, Scorecard._fields, (cards.cards[worker] for worker in cards.best_first()))
+
+
+def write_expertise_csv(
+    path: Path | None, fit: Fit, dataset: Dataset, progress: Progress = silent
+) -> None:
+    """Write `item,<worker>…`: the chance of being right there, averaged over labels."""
+    items, workers = np.arange(dataset.n_items), np.arange(dataset.n_workers)
+    with output(path) as stream:
+        stream.write(csv_line(["item", *dataset.workers]))
+        for block, table in expertise_blocks(fit, dataset, items, workers, progress=progress):
+            names = [utf8(csv_cell(dataset.items[item])) for item in block]
+            cells = chance_cells(table) if table.size else [b""] * len(block)
+            stream.write(b"".join(b"%b%b\n" % row for row in zip(names, cells, strict=True)))

@@ -1,0 +1,123 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from crowdstudio.analysis.metrics import macro_f1
+from crowdstudio.analysis.scenario import Scenario, TeamError
+from crowdstudio.analysis.whatif import WhatIf
+from crowdstudio.data import Decisions, Source, Study, Terms
+from crowdstudio.models import make_model
+from tests.analysis.planted import CAREFUL, POOR, RANDOM, crowd
+from tests.crowds import written
+
+EVERYONE = Scenario()
+
+
+def what_if(study, model="jam", **options):
+    return WhatIf(study, make_model(model).fit(study.dataset), **options)
+
+
+def without(*names, **rest):
+    return Scenario(frozenset(names), **rest)
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    return crowd([CAREFUL] * 3 + [POOR] * 3 + [RANDOM] * 3, n_items=500, per_item=5)
+
+
+def test_an_outcome_worked_by_hand():
+    dataset = written(
+        *[("a", "w1", "cat"), ("a", "w2", "cat"), ("a", "w3", "dog")],
+        *[("b", "w1", ""), ("b", "w3", ""), ("c", "w2", "dog")],
+    )
+    whatif = what_if(Study(dataset, terms={"w3": Terms(price=2)}), "mv")
+    found = whatif.outcome(without("w1", "w2", prices={"w1": 1}))
+    assert (found.team, found.answers, found.unanswered, found.cost) == (("w3",), 2, 1, 4)
+    assert found.changed.tolist() == [0, 2]
+    assert (found.gained.tolist(), found.lost.tolist(), found.f1) == ([0, 1], [1, 1], None)
+
+
+def test_dropping_spammers_helps_a_vote_and_the_estimate_says_so(mixed):
+    whatif = what_if(mixed, "mv")
+    found = whatif.outcome(whatif.without_flagged(EVERYONE))
+    assert found.scenario.without == {"w6", "w7", "w8"}
+    assert found.f1 > whatif.baseline.f1
+    assert found.estimated_f1 > whatif.baseline.estimated_f1
+
+
+def test_the_estimate_ranks_teams_without_seeing_truth(mixed):
+    teams = [("w6", "w7", "w8"), ("w3", "w4", "w5"), ("w0", "w1", "w2")]
+    seeing, blind = what_if(mixed), what_if(replace(mixed, truth=None))
+    estimates = [blind.outcome(blind.only(team, EVERYONE)).estimated_f1 for team in teams]
+    assert estimates == sorted(estimates)
+    assert seeing.outcome(seeing.only(teams[1], EVERYONE)).estimated_f1 == estimates[1]
+
+
+def test_a_refit_knows_nothing_of_those_who_left(mixed):
+    found = what_if(mixed).outcome(without("w0", "w1", "w2"))
+    afresh = make_model().fit(mixed.dataset.keeping(found.kept))
+    assert found.f1 == pytest.approx(macro_f1(mixed.truth, afresh.calls), abs=0.015)
+
+
+def test_a_cap_keeps_the_best_workers_answers(mixed):
+    dataset, whatif = mixed.dataset, what_if(mixed)
+    kept = whatif.outcome(Scenario(cap=2)).kept
+    assert set(dataset.keeping(kept).answers_per_item) == {2}
+    assert not kept[dataset.answers.worker >= 6].any()
+
+
+def test_the_best_team_covers_the_items_rather_than_taking_the_top_ranks():
+    study = crowd([CAREFUL, CAREFUL, POOR, POOR, POOR], per_item=5)
+    item, worker = study.dataset.answers.item, study.dataset.answers.worker
+    whatif = what_if(Study(study.dataset.keeping((worker < 2) == (item < 200))))
+    assert set(whatif.cards.best_first()[:2]) == {0, 1}
+    assert len({"w0", "w1"} - whatif.best(2, EVERYONE).without) == 1
+
+
+def test_a_budget_is_kept_and_buys_value_for_money(mixed):
+    whatif = what_if(mixed)
+    prices = {name: 10.0 if name == "w0" else 1.0 for name in mixed.dataset.workers}
+    found = whatif.outcome(whatif.within(650, Scenario(prices=prices)))
+    assert (found.team, found.cost <= 650) == (("w1", "w2"), True)
+    with pytest.raises(TeamError, match="cheapest"):
+        whatif.within(5, EVERYONE)
+
+
+def test_large_teams_have_exactly_the_size_asked_for():
+    whatif = what_if(crowd([POOR] * 60), "mv")
+    assert [60 - len(whatif.best(size, EVERYONE).without) for size in (1, 37, 99)] == [1, 37, 60]
+
+
+def test_worth_and_the_curve_follow_skill(mixed):
+    whatif = what_if(mixed)
+    worth = whatif.worth()
+    assert worth[:3].min() > worth[3:6].max() > worth[6:].max()
+    curve = list(whatif.curve(EVERYONE))
+    assert [point.cost for point in curve] == sorted(point.cost for point in curve)
+    assert curve[0].estimated_f1 < curve[-1].estimated_f1 == whatif.baseline.estimated_f1
+
+
+def test_an_audit_is_scored_by_fits_that_never_saw_it(mixed):
+    audit = Decisions.of_items(np.arange(200), mixed.truth.values[:200], Source.RANDOM)
+    whatif = what_if(Study(replace(mixed.dataset, decisions=audit)))
+    assert whatif.measured_against == "audit"
+    assert whatif.outcome(without("w0", "w1", "w2")).f1 < whatif.baseline.f1 < 1
+    queued = replace(audit, source=np.full(len(audit), Source.QUEUE))
+    assert what_if(Study(replace(mixed.dataset, decisions=queued))).baseline.f1 is None
+
+
+def test_refits_keep_the_users_thresholds(mixed):
+    found = what_if(mixed, thresholds={"l0": 0.9}).outcome(without("w0"))
+    assert found.fit.thresholds[0] == pytest.approx(0.9)
+
+
+def test_an_empty_team_gets_a_message(mixed):
+    with pytest.raises(TeamError, match="team is empty"):
+        what_if(mixed).outcome(without(*mixed.dataset.workers))
+
+
+def test_a_scenario_survives_being_stored():
+    scenario = without("w1", cap=2, prices={"w2": 0.5})
+    assert Scenario.from_json(scenario.to_json()) == scenario
