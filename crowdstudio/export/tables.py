@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from crowdstudio.data import Floats
 from crowdstudio.errors import InputError
 from crowdstudio.files import written_whole
 from crowdstudio.formats.escaping import escaped
@@ -17,6 +18,7 @@ from crowdstudio.formats.escaping import escaped
 Row = Sequence[object]
 
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_THREE_DIGITS = np.array([b"%03d" % number for number in range(1000)])
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
 
@@ -56,6 +58,16 @@ def csv_line(row: Row) -> bytes:
     return utf8(",".join(map(csv_cell, row)) + "\n")
 
 
+def chance_cells(chances: Floats) -> list[bytes]:
+    """Each row of chances as `,0.123456,1.000000…`, without formatting number by number."""
+    units, millionths = np.divmod(np.rint(chances.astype(float) * 1e6).astype(np.int32), 10**6)
+    text = np.empty((*chances.shape, 3), "S3")
+    text[..., 0] = np.array([b",0.", b",1."])[units]
+    text[..., 1] = _THREE_DIGITS[millionths // 1000]
+    text[..., 2] = _THREE_DIGITS[millionths % 1000]
+    return text.reshape(len(chances), -1).view(f"S{9 * chances.shape[1]}").ravel().tolist()
+
+
 def write_csv(path: Path | None, header: Sequence[str], rows: Iterable[Row]) -> None:
     """Write UTF-8 CSV to `path`, or to standard output. Numbers keep six decimals."""
     with output(path) as stream:
@@ -64,7 +76,7 @@ def write_csv(path: Path | None, header: Sequence[str], rows: Iterable[Row]) -> 
 
 
 def write_xlsx(path: Path, header: Sequence[str], rows: Iterable[Row], title: str) -> None:
-    """Write a workbook of one sheet. Text cells are typed as text, so they need no escaping."""
+    """Write a workbook of one sheet. Text cells are typed as text, so no formula can run."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
@@ -78,7 +90,7 @@ def write_xlsx(path: Path, header: Sequence[str], rows: Iterable[Row], title: st
             return None if isinstance(value, float) and math.isnan(value) else value
         text = ILLEGAL_CHARACTERS_RE.sub("\N{REPLACEMENT CHARACTER}", utf8(value).decode())
         if not text.startswith(("=", "#")):
-            return text
+            return escaped(text) if text.startswith("'") else text  # readers take one off
         cell = WriteOnlyCell(sheet, text)
         cell.data_type = "s"
         return cell

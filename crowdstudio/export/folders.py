@@ -1,0 +1,85 @@
+"""Exports that are folders, and the names that images have in them."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from crowdstudio.errors import InputError
+from crowdstudio.progress import Progress, Step
+
+
+@contextmanager
+def folder_written_whole(folder: Path) -> Iterator[Path]:
+    """Yield an empty draft folder, whose files move into `folder` only if the block ends well.
+
+    Files of the same name are replaced. Nothing else in `folder` is touched.
+    """
+    try:
+        home = folder if folder.exists() else folder.parent
+        with tempfile.TemporaryDirectory(prefix=".", dir=home) as scratch:
+            draft = Path(scratch) / "draft"
+            draft.mkdir()
+            yield draft
+            _move_into(draft, folder)
+    except OSError as error:
+        raise InputError(
+            folder,
+            f"cannot be written ({error.strerror or error})",
+            "Choose a folder in a place that exists, is writable and has free space.",
+        ) from error
+
+
+def _move_into(source: Path, target: Path) -> None:
+    if source.is_dir() and target.is_dir():
+        # Folders go first, so that an index never lists an image that is not there.
+        for child in sorted(source.iterdir(), key=Path.is_file):
+            _move_into(child, target / child.name)
+    else:
+        source.replace(target)
+
+
+def copy_images(sources: Mapping[str, str], folder: Path, progress: Progress) -> None:
+    """Copy files into `folder`. `sources` gives the path for each relative name."""
+    for done, (name, source) in enumerate(sources.items()):
+        progress(Step("Copying images", done, len(sources)))
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, folder / name)
+
+
+class ImageNames:
+    """What the items' images are called outside the project."""
+
+    def __init__(
+        self, images: Mapping[str, str], urls: Mapping[str, str], web_folder: str = ""
+    ) -> None:
+        """`web_folder` is the address at which the folder of images can be reached."""
+        self._images, self._urls, self._web_folder = images, urls, web_folder.strip()
+        self.root = _common_folder(images)
+
+    def relative(self, item: str) -> str:
+        """The image's path within the folder of images, or the item's name if it has none."""
+        if item not in self._images:
+            return item
+        path = Path(self._images[item]).absolute()
+        return path.relative_to(self.root or path.anchor).as_posix()
+
+    def web_address(self, item: str) -> str | None:
+        if self._web_folder and (item in self._images or item not in self._urls):
+            return f"{self._web_folder.rstrip('/')}/{quote(os.fsencode(self.relative(item)))}"
+        return self._urls.get(item)
+
+
+def _common_folder(images: Mapping[str, str]) -> Path | None:
+    """The folder that holds all images. If item names begin with folders, it is the one above."""
+    folders = {os.path.dirname(path) for path in images.values()}  # noqa: PTH120 (speed)
+    try:
+        common = Path(os.path.commonpath([Path(folder).absolute() for folder in folders]))
+    except ValueError:  # no images, or images on several drives
+        return None
+    item, path = next(iter(images.items()))
+    file = Path(path).absolute()
+    return next((above for above in common.parents if above / item == file != Path(item)), common)
