@@ -1,4 +1,4 @@
-"""Features already computed, kept in the user's cache folder."""
+"""Features and layouts already computed, kept in the user's cache folder."""
 
 import hashlib
 import os
@@ -25,7 +25,7 @@ def file_key(path: str) -> bytes | None:
 
 
 class FeatureCache:
-    """One encoder's vectors by file key. A cache that does not work is a cache with no hits."""
+    """Vectors by key. A cache that does not work is a cache with no hits."""
 
     def __init__(self, name: str) -> None:
         file = user_folder("cache") / "features" / f"{name}.sqlite"

@@ -1,8 +1,12 @@
 """Two-dimensional maps of the items: a quick one, and a better one that takes some seconds."""
 
+import hashlib
+from contextlib import closing
+
 import numpy as np
 
 from crowdstudio.data import Bools, Features, Floats, Ints
+from crowdstudio.features.cache import FeatureCache
 from crowdstudio.progress import Progress, Step, silent
 
 _COMPONENTS = 40
@@ -10,8 +14,9 @@ _AXES_SAMPLE = 5_000  # rows enough to find the leading principal components
 _REFINED_SAMPLE = 3_000  # rows that t-SNE places itself
 _FEWEST_TO_REFINE = 12
 _PERPLEXITY = 25
-_PHASES = ((12.0, 100), (1.5, 250))  # exaggeration, and rounds
+_PHASES = ((12.0, 100), (1.0, 250))  # exaggeration, and rounds
 _BLOCK = 512
+_CACHE = "layouts-1"  # the number is raised whenever layouts change
 _STAGE = "Drawing the map"
 
 
@@ -36,9 +41,23 @@ def quick_layout(points: Floats) -> Floats:
 
 
 def refined_layout(points: Floats, progress: Progress = silent) -> Floats:
-    """t-SNE of a sample, with the rest beside their neighbours in it. (n, 2) within 0..1."""
-    known = ~np.isnan(points[:, 0])
+    """t-SNE of a sample, with the rest beside their neighbours in it. (n, 2) within 0..1.
+
+    The result is cached on disk, so a project that is opened again has its map at once.
+    """
     progress(Step(_STAGE))
+    digest = hashlib.sha256(repr(points.shape).encode())
+    digest.update(np.ascontiguousarray(points).ravel().data)
+    with closing(FeatureCache(_CACHE)) as cache:
+        if (stored := cache.get(digest.digest())) is not None:
+            return stored.reshape(-1, 2).copy()
+        layout = _refined(points, progress)
+        cache.put([(digest.digest(), layout)])
+    return layout
+
+
+def _refined(points: Floats, progress: Progress) -> Floats:
+    known = ~np.isnan(points[:, 0])
     reduced = _components(points, known, _COMPONENTS)
     if len(reduced) < _FEWEST_TO_REFINE or not reduced.any():
         return _framed(reduced[:, :2], known)
@@ -121,7 +140,7 @@ def _tsne(rows: Floats, progress: Progress) -> Floats:
 
 
 def _beside_neighbours(rows: Floats, sample: Floats, places: Floats, progress: Progress) -> Floats:
-    """Places (n, 2) for `rows`, among the places of the rows of `sample` that are most like them."""
+    """Places (n, 2) for `rows`, among those of the most similar rows of `sample`."""
     around = places[_nearest(rows, sample, 5, progress)[0]]
     # The median stays inside a cluster where a mean would land between two.
     centre = np.median(around, axis=1)
