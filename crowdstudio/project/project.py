@@ -209,7 +209,8 @@ class Project(Edits):
         if not sent:
             return {}
         log, book = self._replay.log(state), self._replay.labels(state)
-        return {name: pending.still_open(record, log, book) for name, record in sent.items()}
+        items = state.holdings.numbers
+        return {name: pending.still_open(record, log, items, book) for name, record in sent.items()}
 
 
 @contextmanager

@@ -17,7 +17,7 @@ _STATE = "state/"
 def fit_record(fit: Fit, revision: int) -> tuple[dict[str, Any], Arrays]:
     about = {
         "revision": revision,
-        "version": getattr(fit.model, "version", 1),
+        "version": fit.model.version,
         "settings": fit.model.settings,
         "exclusive": fit.exclusive,
         "notes": fit.notes,
@@ -42,7 +42,7 @@ def usable_model(name: str, about: Mapping[str, Any]) -> Model | None:
         model = make_model(name, **about["settings"])
     except CrowdStudioError:
         return None
-    return model if getattr(model, "version", 1) == about["version"] else None
+    return model if model.version == about["version"] else None
 
 
 def read_fit(model: Model, about: Mapping[str, Any], arrays: Arrays, items: tuple[str, ...]) -> Fit:

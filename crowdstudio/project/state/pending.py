@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from crowdstudio.active.queries import Query
-from crowdstudio.data.names import positions
 from crowdstudio.project.state.labels import LabelBook
 from crowdstudio.project.state.replay import StoredLog
 
@@ -19,13 +18,13 @@ def sent_record(queries: Iterable[Query], after: int) -> dict[str, Any]:
     return {"after": after, "queries": rows}
 
 
-def still_open(sent: Mapping[str, Any], stored: StoredLog, book: LabelBook) -> list[Query]:
+def still_open(
+    sent: Mapping[str, Any], stored: StoredLog, items: Mapping[str, int], book: LabelBook
+) -> list[Query]:
     """The queries of one record, less the labels that were answered or removed since."""
     log, answers = stored.log, stored.log.answers
     first = int(np.searchsorted(stored.key, (sent["after"] + 1) << 32))
-    asked_items = (
-        positions([row[0] for row in sent["queries"]], log.items) if first < len(log) else []
-    )
+    asked_items = [items.get(query[0], -1) for query in sent["queries"]]
     rows = first + np.flatnonzero(np.isin(answers.item[first:], asked_items))
     answered: dict[tuple[str, str], set[str]] = {}
     for row, signs in zip(rows, answers.signs(rows), strict=True):

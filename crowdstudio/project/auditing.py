@@ -1,0 +1,13 @@
+"""The audit of a project's models."""
+
+from crowdstudio.analysis.audit import Audit, audit
+from crowdstudio.progress import Progress, silent
+from crowdstudio.project.fitting import ModelChoice, project_thresholds
+from crowdstudio.project.project import Project
+
+
+def project_audit(project: Project, progress: Progress = silent) -> Audit | None:
+    """Score the project's model, any other that it has fitted, and majority vote."""
+    names = dict.fromkeys((ModelChoice().model(project).name, *project.fitted_models(), "mv"))
+    models = [ModelChoice(name).model(project) for name in names]
+    return audit(project.study().dataset, models, project_thresholds(project), progress)
