@@ -1,0 +1,1 @@
+"""Draws the `landscapes` sample: `python -m scripts.landscapes`."""
