@@ -49,7 +49,7 @@ class YanBernoulli(MultiLabeler, AccuracyModel):
 
 @dataclass(frozen=True, kw_only=True)
 class YanGaussian(MultiLabeler):
-    """An answer, 0 or 1, is the truth plus noise whose spread is logistic in the item (Eq. 2, 3)."""
+    """An answer, 0 or 1, is the truth plus noise with a spread logistic in the item (Eq. 2, 3)."""
 
     name = "yan-gaussian"
     title = "Yan (Gaussian)"

@@ -14,7 +14,7 @@ from crowdstudio.data import Floats
 from crowdstudio.models.solver.ascent import Weights
 from crowdstudio.models.solver.blocks import Block
 from crowdstudio.models.solver.design import WorkerDesign
-from crowdstudio.progress import Progress, Step
+from crowdstudio.models.solver.pace import Pace
 
 
 class Slopes(NamedTuple):
@@ -45,16 +45,14 @@ class Likelihood:
     design: WorkerDesign
     terms: Sequence[tuple[Block, Term]]
     norm_bound: float
-    progress: Progress
+    pace: Pace
 
     def __call__(self, weights: Weights) -> tuple[float, Weights]:
         classifier, workers = weights["classifier"], summed(weights)
         scores = self.points @ bounded(classifier, self.norm_bound)
         outputs = self.design.outputs(bounded(workers, self.norm_bound))
         total = 0.0
-        for done, (block, term) in enumerate(self.terms):
-            if done % 8 == 7:
-                self.progress(Step("Fitting"))
+        for block, term in self.pace.through(self.terms):
             # The slopes take the place of what they were computed from, which halves the memory.
             value, scores[block.items], outputs[block.rows] = term(
                 scores[block.items], outputs[block.rows]

@@ -23,20 +23,21 @@ from crowdstudio.models.solver.classifier import (
     classifier_curvature,
 )
 from crowdstudio.models.solver.design import WorkerDesign, rows_by_worker
-from crowdstudio.models.solver.sizes import check_cells
+from crowdstudio.models.solver.iterative import IterativeModel
+from crowdstudio.models.solver.pace import Pace
+from crowdstudio.models.solver.sizes import check_answer_cells, check_worker_cells
 from crowdstudio.progress import Progress, silent
 
 _RIGID = 1e9  # a precision that holds a weight at zero
 
 
 @dataclass(frozen=True, kw_only=True)
-class LocalModel(FeatureModel):
+class LocalModel(FeatureModel, IterativeModel):
     """A logistic classifier, and workers whose behaviour is a linear function of the item.
 
     Subclasses say what a worker's outputs mean: `term`, `answer_evidence` and `yes_rates`.
     """
 
-    objective = "Penalised log likelihood"
     local_expertise = True
     extra_outputs: ClassVar[int] = 0  # a worker's outputs beyond one for each label
 
@@ -47,8 +48,6 @@ class LocalModel(FeatureModel):
         3.0, "Higher keeps each worker more even across items.", low=1e-6, high=1e6
     )
     shrink: bool = setting(True, "Learn of a worker from the crowd and from their other labels.")
-    rounds: int = setting(60, "The most rounds to run.", low=1, high=10_000)
-    tolerance: float = setting(1e-4, "Stop when a round gains less than this share.", low=0, high=1)
 
     @abstractmethod
     def term(self, block: Block, exclusive: bool) -> Term:
@@ -80,15 +79,12 @@ class LocalModel(FeatureModel):
 
     def check(self, dataset: Dataset) -> None:
         super().check(dataset)
-        cells = len(dataset.answers) * dataset.n_labels
-        check_cells(self, cells, 120_000_000, "one for each answer and label")
-        cells = dataset.n_workers * dataset.n_labels * self.n_inputs(dataset)
-        check_cells(self, cells, 60_000_000, "one for each worker, label and input")
+        check_answer_cells(self, dataset)
+        check_worker_cells(self, dataset, self.n_inputs(dataset))
 
     def n_inputs(self, dataset: Dataset) -> int:
         """The most inputs that a worker's model has."""
-        dimensions = dataset.features.values.shape[1] if dataset.features else 0
-        return min(dimensions, self.components or dimensions) + 1
+        return self.n_points(dataset)
 
     def estimate(self, dataset: Dataset, progress: Progress, warm_start: Fit | None) -> Estimate:
         memory = self.memory(dataset, warm_start)
@@ -100,7 +96,7 @@ class LocalModel(FeatureModel):
         scores = likelihood.points @ classifier
         outputs = likelihood.design.outputs(bounded(summed(weights), self.bound))
         joint = scores.copy()
-        for block, _ in likelihood.terms:
+        for block, _ in likelihood.pace.through(likelihood.terms):
             evidence = self.answer_evidence(block.signs, outputs[block.rows])
             joint[block.items] += block.by_item @ evidence
         projection = self.space(dataset).projection
@@ -116,13 +112,16 @@ class LocalModel(FeatureModel):
     ) -> Likelihood:
         points, answers = self.space(dataset).points, dataset.answers
         codes = self.codes(memory, dataset, answers.item, answers.worker, progress)
+        pace = Pace(progress)
         design = WorkerDesign(
             answers.worker,
             dataset.n_workers,
             lambda rows: np.concatenate([points[answers.item[rows]], codes[rows]], axis=-1),
+            pace,
         )
-        terms = [(block, self.term(block, dataset.exclusive)) for block in blocks_of(dataset)]
-        return Likelihood(points, design, terms, self.bound, progress)
+        blocks = pace.through(blocks_of(dataset))
+        terms = [(block, self.term(block, dataset.exclusive)) for block in blocks]
+        return Likelihood(points, design, terms, self.bound, pace)
 
     def start(self, dataset: Dataset, likelihood: Likelihood, warm_start: Fit | None) -> Weights:
         """Zero weights make every worker equally good, so the first E-step is a vote."""
@@ -157,7 +156,7 @@ class LocalModel(FeatureModel):
         }
         curvature = {name: data[name] + precision[name] for name in data}
         objective = penalised(likelihood, precision)
-        return ascend(objective, start, curvature, likelihood.progress, self.rounds, self.tolerance)
+        return ascend(objective, start, curvature, likelihood.pace, self.rounds, self.tolerance)
 
     def worker_weights(self, fit: Fit, workers: Ints) -> Floats:
         """Shape (len(workers), inputs, outputs)."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdstudio.data import Bools, Floats, Ints
+from crowdstudio.data import Bools, Dataset, Floats, Ints
 from crowdstudio.models.odds import sigmoid, softmax
 
 
@@ -25,13 +25,20 @@ def weigh(scores: Floats, evidence: Floats, decided: Ints | None, exclusive: boo
     if exclusive:
         if decided is not None:
             joint = np.where(_allowed(decided), joint, -np.inf)
-        (prior, before), (posterior, after) = _one_of(scores), _one_of(joint)
+        (prior, before), (posterior, after) = one_of(scores), one_of(joint)
     else:
         (prior, before), (posterior, after) = logistic(scores), logistic(joint)
         if decided is not None:
             posterior = np.where(decided == 0, posterior, decided > 0)
             after = np.where(decided == 0, after, joint * (decided > 0))
     return Beliefs(float((after - before).sum()), prior, posterior)
+
+
+def told(dataset: Dataset) -> Bools:
+    """The items with an answer or a decision. The others say nothing of the prior."""
+    marked = dataset.answers_per_item > 0
+    marked[dataset.decisions.item] = True
+    return marked
 
 
 def chances(scores: Floats, exclusive: bool) -> Floats:
@@ -48,7 +55,7 @@ def logistic(scores: Floats) -> tuple[Floats, Floats]:
     return odds, np.maximum(np.log(total, out=total), scores, out=total)
 
 
-def _one_of(scores: Floats) -> tuple[Floats, Floats]:
+def one_of(scores: Floats) -> tuple[Floats, Floats]:
     """The softmax and the log of its normaliser."""
     top = scores.max(axis=1, keepdims=True)
     weights = np.exp(scores - top)

@@ -11,7 +11,7 @@ from crowdstudio.data.settings import setting
 from crowdstudio.models.base import Model
 from crowdstudio.models.fit import Fit
 from crowdstudio.models.projection import Projection, reduced
-from crowdstudio.models.solver.beliefs import chances
+from crowdstudio.models.solver.beliefs import chances, told
 
 _SAMPLE = 2000  # items enough to relate two projections
 
@@ -48,6 +48,11 @@ class FeatureModel(Model):
     components: int = setting(
         64, "How many principal components of the features to use; 0 takes them raw.", low=0
     )
+
+    def n_points(self, dataset: Dataset) -> int:
+        """The most columns that `Space.points` can have."""
+        dimensions = dataset.features.values.shape[1] if dataset.features else 0
+        return min(dimensions, self.components or dimensions) + 1
 
     def space(self, dataset: Dataset) -> Space:
         features = dataset.features
@@ -92,6 +97,4 @@ def carried_classifier(earlier: Fit, translation: Floats, dataset: Dataset) -> F
 
 def classifier_curvature(space: Space, dataset: Dataset) -> Floats:
     """A guess at a logistic loss's second derivatives. Shape (components + 1, 1)."""
-    told = dataset.answers_per_item > 0
-    told[dataset.decisions.item] = True
-    return 0.1 * np.einsum("ni,ni,n->i", space.points, space.points, told)[:, None]
+    return 0.1 * np.einsum("ni,ni,n->i", space.points, space.points, told(dataset))[:, None]

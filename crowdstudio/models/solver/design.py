@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crowdstudio.data import Bools, Floats, Ints
+from crowdstudio.models.solver.pace import Pace
 
 _BATCH_ROWS = 16_384
 _PADDING = 1.3  # the most by which the workers of one batch differ in their number of answers
@@ -21,14 +22,16 @@ class _Batch(NamedTuple):
 class WorkerDesign:
     """Workers with about as many answers are stacked, so a few matrix products serve them all."""
 
-    def __init__(self, worker: Ints, n_workers: int, inputs_of: Callable[[Ints], Floats]) -> None:
+    def __init__(
+        self, worker: Ints, n_workers: int, inputs_of: Callable[[Ints], Floats], pace: Pace
+    ) -> None:
         """`inputs_of` maps an array of rows of `worker` to their inputs, on a new last axis."""
-        self._n_rows, self._n_workers = len(worker), n_workers
+        self._n_rows, self._n_workers, self._pace = len(worker), n_workers, pace
         self.n_inputs = inputs_of(np.zeros(0, np.intp)).shape[-1]
         order, counts = np.argsort(worker, kind="stable"), np.bincount(worker, minlength=n_workers)
         first = np.cumsum(counts) - counts
         self._batches = []
-        for workers in _of_like_size(counts):
+        for workers in pace.through(_of_like_size(counts)):
             place, count = np.arange(counts[workers].max()), counts[workers, None]
             rows, real = order[first[workers, None] + np.minimum(place, count - 1)], place < count
             self._batches.append(_Batch(workers, rows, real, inputs_of(rows) * real[..., None]))
@@ -36,23 +39,31 @@ class WorkerDesign:
     def outputs(self, weights: Floats) -> Floats:
         """From weights (workers, inputs, outputs) to (rows, outputs)."""
         outputs = np.empty((self._n_rows, weights.shape[2]), weights.dtype)
-        for workers, rows, real, inputs in self._batches:
+        for workers, rows, real, inputs in self._pace.through(self._batches):
             outputs[rows[real]] = (inputs @ weights[workers])[real]
         return outputs
 
     def gradient(self, slopes: Floats) -> Floats:
         """From a gradient in the outputs to that in the weights."""
         gradient = np.zeros((self._n_workers, self.n_inputs, slopes.shape[1]), slopes.dtype)
-        for workers, rows, _, inputs in self._batches:
+        for workers, rows, _, inputs in self._pace.through(self._batches):
             gradient[workers] = inputs.mT @ slopes.take(rows, axis=0)
         return gradient
 
     def squares(self) -> Floats:
         """The sum of each input's squares over each worker's rows. Shape (workers, inputs, 1)."""
         squares = np.zeros((self._n_workers, self.n_inputs, 1), np.float32)
-        for workers, _, _, inputs in self._batches:
+        for workers, _, _, inputs in self._pace.through(self._batches):
             squares[workers, :, 0] = np.einsum("wri,wri->wi", inputs, inputs)
         return squares
+
+    def greatest_curvature(self) -> float:
+        """The largest eigenvalue of any worker's matrix of inputs times itself."""
+        greatest = 0.0
+        for *_, inputs in self._pace.through(self._batches):
+            narrow = inputs if inputs.shape[1] > self.n_inputs else inputs.mT
+            greatest = max(greatest, float(np.linalg.eigvalsh(narrow.mT @ narrow).max()))
+        return greatest
 
 
 def rows_by_worker(worker: Ints) -> Iterator[tuple[int, Ints]]:

@@ -1,0 +1,27 @@
+"""Keeping long rounds open to cancelling."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from crowdstudio.progress import Progress, Step
+
+T = TypeVar("T")
+_SECONDS = 0.1
+
+
+class Pace:
+    """A progress callback that can repeat its last step from inside a round."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._step, self._time = progress, Step("Fitting"), time.monotonic()
+
+    def __call__(self, step: Step) -> None:
+        self._step, self._time = step._replace(value=None), time.monotonic()
+        self._progress(step)
+
+    def through(self, parts: Iterable[T]) -> Iterator[T]:
+        for part in parts:
+            if time.monotonic() - self._time > _SECONDS:
+                self(self._step)
+            yield part
