@@ -1,4 +1,4 @@
-"""Where the resources and samples are: inside the wheel, or beside the package in a checkout."""
+"""Where shipped files are: inside the wheel, or beside the package in a checkout."""
 
 from pathlib import Path
 
@@ -7,3 +7,4 @@ _ROOT = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAGE.
 
 RESOURCES = _ROOT / "resources"
 SAMPLES = _ROOT / "sample_projects"
+DOCS = _ROOT / "docs"

@@ -8,6 +8,7 @@ from importlib import import_module
 
 import click
 
+import crowdstudio
 from crowdstudio.errors import CrowdStudioError
 
 COMMANDS = (
@@ -40,7 +41,7 @@ class _LazyGroup(click.Group):
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="crowdstudio")
+@click.version_option(crowdstudio.__version__)
 def commands() -> None:
     """Turn a crowd's disagreeing answers into labels you can trust.
 

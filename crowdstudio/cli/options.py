@@ -12,7 +12,7 @@ from crowdstudio.cli.output import progress_bar, warn
 from crowdstudio.data import Study
 from crowdstudio.models import MODEL_NAMES, Fit
 from crowdstudio.project.fitting import ModelChoice, project_fit
-from crowdstudio.project.project import Project
+from crowdstudio.project.project import SUFFIX, Project
 from crowdstudio.project.sources import Sources, load
 
 Command = Callable[..., None]
@@ -121,15 +121,20 @@ def model_options(command: Command) -> Command:
     def with_model(
         model: str | None, pairs: tuple[str, ...], seed: int | None, **rest: Any
     ) -> None:
-        settings: dict[str, object] = {} if seed is None else {"seed": seed}
-        for pair in pairs:
-            key, equals, value = pair.partition("=")
-            if not equals:
-                raise click.UsageError(f"--set {pair} has no value. Write --set key=value.")
-            settings[key.strip().replace("-", "_")] = value
-        command(choice=ModelChoice(model, settings), **rest)
+        command(choice=ModelChoice(model, parse_pairs(pairs, seed)), **rest)
 
     return _decorated(with_model, _MODEL_OPTIONS)
+
+
+def parse_pairs(pairs: tuple[str, ...], seed: int | None) -> dict[str, object]:
+    """The settings given by --set and --seed."""
+    settings: dict[str, object] = {} if seed is None else {"seed": seed}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise click.UsageError(f"--set {pair} has no value. Write --set key=value.")
+        settings[key.strip().replace("-", "_")] = value
+    return settings
 
 
 def _decorated(command: Command, options: tuple[Callable[[Command], Command], ...]) -> Command:
@@ -139,12 +144,16 @@ def _decorated(command: Command, options: tuple[Callable[[Command], Command], ..
 
 
 def _as_input(sources: Sources) -> Input:
-    project = next((path for path in sources.answers if path.suffix.lower() == ".crowd"), None)
+    project = next((path for path in sources.answers if names_project(path)), None)
     if project and sources != Sources(answers=(project,)):
         raise click.UsageError(
             f"{project} is a project, which holds all its input. Give it alone, or add the other"
             " files to it in the window."
         )
-    if not (sources.answers or sources.images or sources.features):
+    if not (sources.answers or sources.images or sources.features or sources.truth):
         raise click.UsageError("There is no input. Give a project, answer files or --images.")
     return Input(project, sources)
+
+
+def names_project(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX or Project.is_project(path)

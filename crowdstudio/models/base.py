@@ -40,6 +40,7 @@ class Model(ABC):
     title: ClassVar[str]
     summary: ClassVar[str]  # one sentence for the window
     objective: ClassVar[str] = "Log likelihood"  # what `Fit.history` holds
+    version: ClassVar[int] = 1  # raise it when stored fits of this model can no longer be used
     needs_features: ClassVar[bool] = False
     local_expertise: ClassVar[bool] = False  # whether a worker's skill varies with the item
 

@@ -35,8 +35,14 @@ def choose_model(project: Project, model: Model) -> None:
     project.set_setting("model", model.name)
 
 
+def project_thresholds(project: Project) -> dict[str, float]:
+    """The thresholds that the user has set, under the labels' present names."""
+    stored = project.setting("thresholds", {}).items()
+    return {now: value for name, value in stored if (now := project.label_now(name))}
+
+
 def with_project_thresholds(project: Project, fit: Fit) -> Fit:
-    thresholds = project.setting("thresholds", {})
+    thresholds = project_thresholds(project)
     return fit.with_thresholds(thresholds) if thresholds else fit
 
 

@@ -1,0 +1,195 @@
+"""The one place where slow work runs."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QThread, Signal
+
+from crowdstudio.progress import Cancelled, Progress, Step
+
+T = TypeVar("T")
+
+_REPORT_EVERY = 0.05  # seconds
+
+
+@dataclass(eq=False)
+class Job:
+    """A piece of work. All but `work` is called on the GUI thread, and never once cancelled."""
+
+    key: Hashable
+    work: Callable[[Progress], Iterator[Any]]
+    each: Callable[[Any], object] | None
+    ended: Callable[[], object] | None = None
+    failed: Callable[[Exception], object] | None = None
+    stepped: Callable[[Step], object] | None = None
+    title: str = ""
+    step: Step | None = None
+    cancelled: bool = False
+
+
+class _JobThread(QThread):
+    stepped = Signal(object, object)
+    produced = Signal(object, object)
+
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self.job = job
+        self.error: Exception | None = None
+        self._reported_at = 0.0
+
+    def run(self) -> None:
+        try:
+            for result in self.job.work(self._progress):
+                # In a tuple, so that Qt does not convert lists and dicts on the way.
+                self.produced.emit(self.job, (result,))
+                if self.job.cancelled:
+                    return
+        except Exception as error:
+            self.error = error
+
+    def _progress(self, step: Step) -> None:
+        if self.job.cancelled:
+            raise Cancelled
+        now = time.monotonic()
+        if step.value is not None or now - self._reported_at > _REPORT_EVERY:
+            self._reported_at = now
+            self.stepped.emit(self.job, step)
+
+
+class JobRunner(QObject):
+    """Runs jobs in QThreads: one at a time under each key, and different keys side by side.
+
+    Work gets a progress callback and must touch no widget. A job with a title shows in the status
+    bar, where it can be cancelled. Errors that a job does not handle go to `failed`.
+    """
+
+    changed = Signal()
+    failed = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._threads: dict[Hashable, _JobThread] = {}
+        self._waiting: dict[Hashable, deque[Job]] = {}
+
+    def start(
+        self,
+        key: Hashable,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object] | None = None,
+        *,
+        failed: Callable[[Exception], object] | None = None,
+        stepped: Callable[[Step], object] | None = None,
+        title: str = "",
+        in_turn: bool = False,
+    ) -> None:
+        """Run `work` and hand its result to `done`.
+
+        It replaces any other job under `key`, whose result is dropped, unless it waits `in_turn`.
+        """
+        results: list[T] = []
+
+        def once(progress: Progress) -> Iterator[T]:
+            yield work(progress)
+
+        def ended() -> None:
+            if done:
+                done(results.pop())
+
+        self._submit(Job(key, once, results.append, ended, failed, stepped, title), in_turn)
+
+    def stream(
+        self,
+        key: Hashable,
+        work: Callable[[Progress], Iterator[T]],
+        each: Callable[[T], object],
+        ended: Callable[[], object] | None = None,
+        *,
+        failed: Callable[[Exception], object] | None = None,
+        stepped: Callable[[Step], object] | None = None,
+        title: str = "",
+    ) -> None:
+        """Like `start`, for a generator: `each` gets every result as it is yielded."""
+        self._submit(Job(key, work, each, ended, failed, stepped, title), in_turn=False)
+
+    def running(self, key: Hashable) -> bool:
+        """Whether a result is still to come under `key`."""
+        thread = self._threads.get(key)
+        return bool(self._waiting.get(key)) or (thread is not None and not thread.job.cancelled)
+
+    @property
+    def idle(self) -> bool:
+        return not self._threads
+
+    @property
+    def shown(self) -> list[Job]:
+        """The running jobs that have a title."""
+        return [t.job for t in self._threads.values() if t.job.title and not t.job.cancelled]
+
+    def cancel(self, key: Hashable) -> None:
+        """Returns at once. The work stops when it next reports progress."""
+        self._waiting.pop(key, None)
+        if key in self._threads:
+            self._threads[key].job.cancelled = True
+            self.changed.emit()
+
+    def cancel_all(self) -> None:
+        for key in list(self._threads):
+            self.cancel(key)
+
+    def shut_down(self) -> None:
+        """Cancel everything and wait for the threads."""
+        self.cancel_all()
+        while self._threads:
+            self._threads.popitem()[1].wait()
+
+    def _submit(self, job: Job, in_turn: bool) -> None:
+        if not in_turn:
+            self.cancel(job.key)
+        self._waiting.setdefault(job.key, deque()).append(job)
+        self._start_next(job.key)
+        self.changed.emit()
+
+    def _start_next(self, key: Hashable) -> None:
+        if key in self._threads or key not in self._waiting:
+            return
+        thread = self._threads[key] = _JobThread(self._waiting[key].popleft())
+        if not self._waiting[key]:
+            del self._waiting[key]
+        thread.stepped.connect(self._on_step)
+        thread.produced.connect(self._on_result)
+        thread.finished.connect(self._on_finished)
+        thread.start()
+
+    def _on_step(self, job: Job, step: Step) -> None:
+        if job.cancelled:
+            return
+        job.step = step
+        if job.stepped:
+            job.stepped(step)
+        if job.title:
+            self.changed.emit()
+
+    def _on_result(self, job: Job, wrapped: tuple[Any]) -> None:
+        if job.each and not job.cancelled:
+            job.each(wrapped[0])
+
+    def _on_finished(self) -> None:
+        thread = self.sender()
+        if not isinstance(thread, _JobThread) or self._threads.get(thread.job.key) is not thread:
+            return
+        job, error = thread.job, thread.error
+        thread.wait()
+        del self._threads[job.key]
+        try:
+            if job.cancelled or isinstance(error, Cancelled):
+                return
+            if error:
+                (job.failed or self.failed.emit)(error)
+            elif job.ended:
+                job.ended()
+        finally:
+            self._start_next(job.key)
+            self.changed.emit()

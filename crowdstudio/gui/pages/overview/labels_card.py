@@ -1,0 +1,84 @@
+"""The table of labels, with the control that trades precision against recall."""
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QSlider
+
+from crowdstudio.analysis.summary import Summary
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.widgets.basics import Button, Card, Choice, boxed, label, named, row
+from crowdstudio.gui.widgets.table import Column, Table
+from crowdstudio.models import Fit
+from crowdstudio.project.fitting import project_thresholds
+
+_MOST_ROWS = 10
+
+
+class LabelsCard(Card):
+    def __init__(self, session: Session) -> None:
+        self.table = Table("Labels")
+        tip = "Tick this if every image has exactly one label"
+        self.exclusive = named(QCheckBox("One label per image"), "One label per image", tip)
+        self.which = Choice("Label whose threshold to set", width=10)
+        tip = "A lower threshold finds more of a label, and makes more mistakes"
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Precision against recall", tip)
+        # The slider's right end is the low threshold, so that right means more labels.
+        self.slider.setRange(2, 98)
+        self.slider.setTracking(False)
+        self.reset = Button("Reset", self._reset, tip="Go back to the model's own thresholds")
+        ends = label("Fewer mistakes", "muted"), (self.slider, 1), label("Fewer misses", "muted")
+        self.control = boxed(row(self.which, *ends, self.reset))
+        super().__init__("Labels", self.table, self.control, None, tools=[self.exclusive])
+        self._session = session
+        self.exclusive.clicked.connect(self._set_exclusive)
+        self.table.chosen.connect(lambda number: self.which.setCurrentIndex(number + 1))
+        self.which.currentIndexChanged.connect(self._show_threshold)
+        self.slider.valueChanged.connect(self._set_threshold)
+
+    def show_summary(self, summary: Summary, fit: Fit) -> None:
+        columns = [
+            Column("Label", fit.labels, stretch=True),
+            Column("Items", summary.called, "{:,}", "How many items carry the label"),
+            Column("Share", summary.called / len(fit.items), "{:.0%}"),
+            Column("Agreement", summary.agreement.by_label, "{:.2f}", "1 is full, 0 is chance"),
+        ]
+        if not fit.exclusive:
+            columns.append(Column("Threshold", fit.thresholds, "{:.0%}", "Called above this"))
+        if summary.scored:
+            scores = summary.scored.by_label
+            for title, values in zip(("Precision", "Recall", "F1"), scores, strict=False):
+                shown = np.where(scores.support > 0, values, np.nan)
+                columns.append(Column(title, shown, "{:.2f}", f"{title} against truth"))
+        self.table.set_columns(columns)
+        self.table.setFixedHeight(28 * min(len(fit.labels), _MOST_ROWS) + 32)
+        self.exclusive.setChecked(fit.exclusive)
+        self.exclusive.setVisible(len(fit.labels) > 1)
+        self.control.setVisible(not fit.exclusive)
+        self.which.set_options(("All labels", *fit.labels))
+        self._show_threshold()
+
+    def _chosen(self, fit: Fit) -> slice:
+        number = self.which.currentIndex()
+        return slice(number - 1, number) if number > 0 else slice(len(fit.labels))
+
+    def _show_threshold(self) -> None:
+        fit, project = self._session.fit, self._session.project
+        if fit and project and not self.slider.isSliderDown():
+            with QSignalBlocker(self.slider):
+                self.slider.setValue(round(100 - 100 * fit.thresholds[self._chosen(fit)].mean()))
+            self.reset.setEnabled(bool(project_thresholds(project)))
+
+    def _set_threshold(self, value: int) -> None:
+        fit, project = self._session.fit, self._session.project
+        if fit and project:
+            chosen = dict.fromkeys(fit.labels[self._chosen(fit)], (100 - value) / 100)
+            self._store(project_thresholds(project) | chosen)
+
+    def _reset(self) -> None:
+        self._store({})
+
+    def _store(self, thresholds: dict[str, float]) -> None:
+        self._session.commit(lambda project: project.set_setting("thresholds", thresholds))
+
+    def _set_exclusive(self, exclusive: bool) -> None:
+        self._session.commit_slow("Changing the labels", lambda p, _: p.set_exclusive(exclusive))

@@ -1,0 +1,132 @@
+"""Lays out the cards, and fills them from a summary made in the background."""
+
+from PySide6.QtWidgets import QGridLayout
+
+from crowdstudio.analysis.summary import Summary, summarise
+from crowdstudio.data import Dataset
+from crowdstudio.gui.pages.base import Page
+from crowdstudio.gui.pages.overview.labels_card import LabelsCard
+from crowdstudio.gui.pages.overview.next_card import NextCard
+from crowdstudio.gui.pages.overview.quality_card import QualityCard
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.text import counted
+from crowdstudio.gui.widgets.basics import GAP, MARGIN, Card, Tile, column, label, row, scrolled
+from crowdstudio.gui.widgets.convergence import ConvergencePlot
+from crowdstudio.gui.widgets.heat_table import HeatTable
+from crowdstudio.gui.widgets.plots import Plot
+from crowdstudio.models import Fit
+
+_TILES = {
+    "Items": "Everything there is to label",
+    "Labels": "The tags that an item can carry",
+    "Workers": "The members of the crowd",
+    "Answers": "One answer is one worker on one item",
+    "Agreement": "Krippendorff's alpha: 1 is full agreement, and 0 is what chance would give",
+    "Overruled": "Items on which the model's labels are not those of the majority vote",
+}
+
+
+class OverviewPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.tiles = {name: Tile(name, tip) for name, tip in _TILES.items()}
+        self.notes = label("", "warning", wrap=True)
+        self.next = NextCard(session)
+        self.quality = QualityCard(session)
+        self.labels = LabelsCard(session)
+        self.together = HeatTable("Labels that go together")
+        self._together_card = Card("Labels that go together", self.together, None)
+        self.reliability = Plot("Reliability", "Posterior", "Truly applies")
+        self._reliability_card = Card("Can the posteriors be believed?", (self.reliability, 1))
+        self._convergence = ConvergencePlot(session)
+        self._convergence_card = Card("Convergence", (self._convergence, 1))
+        for plot in (self.reliability, self._convergence):
+            plot.setFixedHeight(190)
+
+        grid = QGridLayout()
+        grid.setSpacing(GAP)
+        grid.setColumnStretch(0, 8)
+        grid.setColumnStretch(1, 5)
+        cards = self.next, self.quality, self.labels, self._together_card
+        for number, card in enumerate(cards):
+            grid.addWidget(card, *divmod(number, 2))
+        tiles = row(*((tile, 1) for tile in self.tiles.values()), gap=GAP)
+        plots = row((self._reliability_card, 1), (self._convergence_card, 1), gap=GAP)
+        content = column(tiles, self.notes, grid, plots, None, gap=GAP, margin=MARGIN)
+        self.body.setLayout(column(scrolled(content)))
+
+    def refresh(self) -> None:
+        study, fit = self.study, self.fit
+        self.notes.setText("\n".join(fit.notes))
+        self.notes.setVisible(bool(fit.notes))
+        rounds = counted(len(fit.history), "round")
+        self._convergence_card.set_note(f"{fit.model.title} stopped after {rounds}.")
+        self._convergence_card.setVisible(len(fit.history) > 1)
+        self.session.jobs.start(
+            "overview",
+            lambda _: summarise(study, fit),
+            lambda summary: self._show(summary, study.dataset, fit),
+        )
+
+    def _show(self, summary: Summary, dataset: Dataset, fit: Fit) -> None:
+        self._show_counts(summary, dataset)
+        self.next.show_summary(summary, dataset)
+        self.quality.show_summary(summary)
+        self.labels.show_summary(summary, fit)
+        self._show_together(summary, fit)
+        self._show_reliability(summary)
+
+    def _show_counts(self, summary: Summary, dataset: Dataset) -> None:
+        n_items, n_answers, alpha = dataset.n_items, len(dataset.answers), summary.agreement.overall
+        unanswered = summary.n_unanswered
+        each = (
+            "one per item"
+            if dataset.exclusive
+            else f"{summary.called.sum() / n_items:.1f} per item"
+        )
+        for name, (value, remark) in {
+            "Items": (n_items, f"{unanswered:,} unanswered" if unanswered else "all answered"),
+            "Labels": (dataset.n_labels, each),
+            "Workers": (
+                dataset.n_workers,
+                f"{n_answers / (dataset.n_workers or 1):,.0f} answers each",
+            ),
+            "Answers": (n_answers, f"{n_answers / n_items:.1f} per item"),
+            "Overruled": (summary.n_overruled, "against the majority"),
+        }.items():
+            self.tiles[name].set_value(f"{value:,}", remark)
+        if alpha is None:
+            self.tiles["Agreement"].set_value("undefined", "nothing to compare")
+        else:
+            self.tiles["Agreement"].set_value(f"{alpha:.2f}", "0 is chance, 1 is full")
+
+    def _show_together(self, summary: Summary, fit: Fit) -> None:
+        names, shares = [fit.labels[label] for label in summary.commonest], summary.together
+        card = self._together_card
+        if fit.exclusive:
+            card.title.setText("Labels that get confused")
+            card.set_note("How often workers took a row's label for a column's.")
+        else:
+            card.title.setText("Labels that go together")
+            card.set_note("How often a row's label comes with a column's.")
+
+        def text(row: int, column: int) -> str:
+            return f"{shares[row, column]:.0%}" if shares[row, column] >= 0.005 else ""
+
+        self.together.set_matrix(
+            shares,
+            names,
+            names,
+            text=text,
+            tip=lambda row, column: f"{names[row]} → {names[column]} {text(row, column)}",
+        )
+        card.setVisible(len(names) > 1)
+
+    def _show_reliability(self, summary: Summary) -> None:
+        self._reliability_card.setVisible(summary.scored is not None)
+        if summary.scored:
+            curve = summary.scored.reliability
+            self._reliability_card.set_note("Against truth. Under the diagonal is overconfident.")
+            self.reliability.wipe()
+            self.reliability.line([0, 1], [0, 1], "faint", dashed=True)
+            self.reliability.line(curve.predicted, curve.observed, dots=True)

@@ -1,0 +1,43 @@
+"""How good the labels are: what was measured, kept apart from what the model believes."""
+
+from PySide6.QtWidgets import QWidget
+
+from crowdstudio.analysis.summary import Summary
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.text import counted
+from crowdstudio.gui.widgets.basics import Button, Card, column, label, row
+
+
+class _Figure(QWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.value = label("", "figure")
+        self.value.setFixedWidth(74)
+        self.remark = label("", "muted", wrap=True)
+        words = column(label(name, "strong"), self.remark, gap=0)
+        self.line = row(self.value, (words, 1))
+        self.setLayout(self.line)
+
+    def set_value(self, value: float | None, remark: str) -> None:
+        self.value.setText("–" if value is None else f"{value:.3f}")
+        self.remark.setText(remark)
+
+
+class QualityCard(Card):
+    def __init__(self, session: Session) -> None:
+        self.truth = _Figure("Against truth")
+        self.audited = _Figure("Audited")
+        self.audit = Button("Audit", lambda: session.go("review", "audit"))
+        self.audited.line.addWidget(self.audit)
+        self.estimate = _Figure("The model's own estimate")
+        self.estimate.value.setEnabled(False)
+        note = "Macro-F1: 1 means nothing missed and nothing wrongly added."
+        parts = self.truth, self.audited, self.estimate, None
+        super().__init__("How good are the labels?", *parts, note=note)
+
+    def show_summary(self, summary: Summary) -> None:
+        self.truth.setVisible(summary.scored is not None)
+        if scored := summary.scored:
+            self.truth.set_value(scored.macro_f1, f"Measured on {counted(scored.n_items, 'item')}.")
+        self.audited.set_value(None, "Label a random sample to find out.")
+        self.estimate.set_value(summary.estimated_f1, "Not a measurement; it tends to run high.")

@@ -1,0 +1,55 @@
+"""A short list of named bars."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from crowdstudio.gui.theme import color
+
+_ROW = 23
+_MIDDLE = Qt.AlignmentFlag.AlignVCenter
+
+
+class Bar(NamedTuple):
+    name: str
+    share: float  # of the full length
+    text: str
+    strong: bool = True
+
+
+class Bars(QWidget):
+    """Named bars with a figure at the end of each."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.bars: Sequence[Bar] = ()
+
+    def set_bars(self, bars: Sequence[Bar]) -> None:
+        self.bars = bars
+        self.setFixedHeight(len(bars) * _ROW)
+        self.setAccessibleDescription(", ".join(f"{bar.name} {bar.text}" for bar in bars))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        metrics = self.fontMetrics()
+        widest = max((metrics.horizontalAdvance(bar.name) for bar in self.bars), default=0)
+        names = min(widest + 2, int(self.width() * 0.42))
+        figures = max((metrics.horizontalAdvance(bar.text) for bar in self.bars), default=0)
+        length = self.width() - names - max(figures, 36) - 20
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for number, bar in enumerate(self.bars):
+                line = QRectF(0, number * _ROW, self.width(), _ROW)
+                painter.setPen(color("text" if bar.strong else "muted"))
+                name = metrics.elidedText(bar.name, Qt.TextElideMode.ElideRight, names)
+                painter.drawText(line, _MIDDLE, name)
+                painter.drawText(line, _MIDDLE | Qt.AlignmentFlag.AlignRight, bar.text)
+                painter.setPen(Qt.PenStyle.NoPen)
+                for share, tone in ((1.0, "hover"), (bar.share, "yes" if bar.strong else "faint")):
+                    painter.setBrush(color(tone))
+                    track = QRectF(names + 10, line.center().y() - 4, length * share, 8)
+                    painter.drawRoundedRect(track, 4, 4)

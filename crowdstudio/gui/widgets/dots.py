@@ -1,0 +1,71 @@
+"""Many coloured points on a plot."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+
+from crowdstudio.data import Array, Floats
+
+_MOST_DRAWN = 3_000  # more visible points than this are stamped into an image instead
+
+
+class Dots(pg.GraphicsObject):
+    """Points within 0..1. Unlike a scatter item, it takes 100,000 of them in milliseconds."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._places: Floats = np.zeros((0, 2))
+        self._shades: Array = np.zeros(0, np.uint32)
+
+    def set_points(self, places: Floats, rgba: Array) -> None:
+        """`places` (n, 2) and `rgba` bytes (n, 4). Later points cover earlier ones."""
+        self._places = places
+        self._shades = np.ascontiguousarray(rgba, np.uint8).view(np.uint32).ravel()
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(-1, -1, 3, 3)
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        view, turn = self.getViewBox(), painter.transform()
+        frame = turn.mapRect(view.viewRect())
+        x = self._places[:, 0] * turn.m11() + turn.dx()
+        y = self._places[:, 1] * turn.m22() + turn.dy()
+        seen = (x > frame.left()) & (x < frame.right()) & (y > frame.top()) & (y < frame.bottom())
+        x, y, shades = x[seen], y[seen], self._shades[seen]
+        size = float(np.clip(0.42 * np.sqrt(frame.width() * frame.height() / (len(x) + 1)), 2, 10))
+        painter.resetTransform()
+        if len(x) <= _MOST_DRAWN:
+            _draw(painter, x, y, shades, size)
+        else:
+            _stamp(painter, frame, x, y, shades, size)
+
+
+def _draw(painter: QPainter, x: Floats, y: Floats, shades: Array, size: float) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    distinct, last = np.unique(shades[::-1], return_index=True)
+    for shade in distinct[np.argsort(-last)]:
+        rgba = np.array([shade]).view(np.uint8).tolist()
+        painter.setPen(QPen(QColor(*rgba), size, c=Qt.PenCapStyle.RoundCap))
+        alike = shades == shade
+        painter.drawPoints(list(map(QPointF, x[alike].tolist(), y[alike].tolist())))
+
+
+def _stamp(
+    painter: QPainter, frame: QRectF, x: Floats, y: Floats, shades: Array, size: float
+) -> None:
+    ratio = painter.device().devicePixelRatioF()
+    across = max(2, round(size * ratio))
+    width, height = (int(length * ratio) + across + 1 for length in frame.size().toTuple())
+    corner = ((y - frame.top()) * ratio).astype(np.intp) * width
+    corner += ((x - frame.left()) * ratio).astype(np.intp)
+    rows, columns = np.indices((across, across))
+    disc = np.hypot(rows - (across - 1) / 2, columns - (across - 1) / 2) <= across / 2
+    pixels = np.zeros(width * height, np.uint32)
+    pixels[corner[:, None] + (rows * width + columns)[disc]] = shades[:, None]
+    image = QImage(pixels.data, width, height, QImage.Format.Format_RGBA8888)
+    image.setDevicePixelRatio(ratio)
+    painter.drawImage(frame.topLeft() - QPointF(size, size) / 2, image)

@@ -1,0 +1,281 @@
+"""A grid of thumbnails, as quick with 100,000 items as with ten."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPen, QResizeEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
+
+from crowdstudio.data import Bools, Ints
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.text import escaped
+from crowdstudio.gui.theme import color, icon
+from crowdstudio.gui.widgets.picture import paint_item
+from crowdstudio.gui.widgets.table import ROOT, Index, Role
+
+_CAPTION = 22
+_PAD = 4
+_Modifier = Qt.KeyboardModifier
+
+
+def called_labels(session: Session, item: int) -> str:
+    """An item's final labels, in a line."""
+    fit = session.fit
+    if fit is None or item >= len(fit.items):
+        return ""
+    called = np.flatnonzero(fit.call(fit.posterior[item : item + 1])[0])
+    return ", ".join(fit.labels[label] for label in called) or "no label"
+
+
+class _Grid(QAbstractTableModel):
+    """Items wrapped into rows. A table lays out only what shows, where a list lays out all."""
+
+    def __init__(self, describe: Callable[[int], str]) -> None:
+        super().__init__()
+        self.items: Ints = np.zeros(0, np.int32)
+        self.width = 1
+        self._describe = describe
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return -(-len(self.items) // self.width)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return self.width
+
+    def place(self, index: Index) -> int | None:
+        place = index.row() * self.width + index.column()
+        return place if index.isValid() and place < len(self.items) else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        place = self.place(index)
+        if place is None or role not in (Role.ToolTipRole, Role.AccessibleTextRole):
+            return None
+        text = self._describe(int(self.items[place]))
+        return escaped(text) if role == Role.ToolTipRole else text
+
+
+class _Tiles(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        gallery = self.parent()
+        assert isinstance(gallery, Gallery)
+        gallery.paint_tile(painter, QRectF(option.rect), index)
+
+
+class Gallery(QTableView):
+    """Click marks one item, Ctrl and Shift add to the marks, and with `toggling` a click flips one.
+
+    The marks are the gallery's own; a page may tie them to the session's selection.
+    """
+
+    chosen = Signal(int)  # the item under the cursor
+    opened = Signal(int)  # by double click or Enter
+    marks_changed = Signal()  # by the user
+
+    def __init__(self, session: Session, name: str, tile: int = 128, toggling: bool = False):
+        super().__init__()
+        self.setAccessibleName(name)
+        self.caption: Callable[[int], str] = lambda item: called_labels(session, item)
+        self.empty_text = "No images"
+        self.mark_symbol, self.mark_tone = "check", "accent"
+        self._session, self._tile, self._toggling = session, tile, toggling
+        self._grid = _Grid(self._describe)
+        self._marked: Bools = np.zeros(0, bool)  # by place in the grid
+        self._place: int | None = None
+        self._anchor = 0
+        self._single_row = False
+        self.setModel(self._grid)
+        self.setItemDelegate(_Tiles(self))
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.hide()
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        session.pictures.loaded.connect(self._repaint)
+        session.fit_changed.connect(self._repaint)
+
+    @property
+    def items(self) -> Ints:
+        return self._grid.items
+
+    @property
+    def marked(self) -> Ints:
+        return self.items[self._marked]
+
+    @property
+    def current(self) -> int | None:
+        return None if self._place is None else int(self.items[self._place])
+
+    def set_items(self, items: ArrayLike) -> None:
+        """Show these items in this order. Marks, the cursor and the scroll position carry over."""
+        marked, current = self.marked, self.current
+        self._reshape(np.asarray(items, np.int32), self._grid.width)
+        self.set_marked(marked)
+        self.set_current(current, scroll=False)
+
+    def set_marked(self, items: ArrayLike) -> None:
+        self._marked = np.isin(self.items, items)
+        self._repaint()
+
+    def set_current(self, item: int | None, scroll: bool = True) -> None:
+        places = np.flatnonzero(self.items == item) if item is not None else ()
+        self._place = int(places[0]) if len(places) else None
+        if scroll and self._place is not None:
+            self.scrollTo(self.index_at(self._place))
+        self._repaint()
+
+    def set_tile(self, width: int) -> None:
+        self._tile = width
+        self._fit_width()
+
+    def set_single_row(self) -> None:
+        """Be one row high, showing as many of the first items as fit."""
+        self._single_row = True
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._fit_width()
+
+    def index_at(self, place: int) -> QModelIndex:
+        return self._grid.index(*divmod(place, self._grid.width))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_width()
+
+    def paintEvent(self, event: Any) -> None:
+        super().paintEvent(event)
+        if not len(self.items):
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(color("muted"))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect(), flags, self.empty_text)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        place = self._grid.place(self.indexAt(event.position().toPoint()))
+        if place is not None and event.button() == Qt.MouseButton.LeftButton:
+            flip = self._toggling or bool(event.modifiers() & _Modifier.ControlModifier)
+            self._move(place)
+            self._mark(place, flip, bool(event.modifiers() & _Modifier.ShiftModifier))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._toggling:
+            self.mousePressEvent(event)
+        elif self._grid.place(self.indexAt(event.position().toPoint())) is not None:
+            self._open()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, width, count = Qt.Key, self._grid.width, len(self.items)
+        page = width * max(
+            1, self.viewport().height() // self.verticalHeader().defaultSectionSize()
+        )
+        steps: dict[int, int] = {
+            key.Key_Left: -1, key.Key_Right: 1, key.Key_Up: -width, key.Key_Down: width,
+            key.Key_PageUp: -page, key.Key_PageDown: page,
+            key.Key_Home: -count, key.Key_End: count,
+        }
+        if event.key() in steps and count:
+            start = -1 if self._place is None else self._place
+            place = min(max(start + steps[event.key()], 0), count - 1)
+            self._move(place)
+            if not (self._toggling or event.modifiers() & _Modifier.ControlModifier):
+                self._mark(place, False, bool(event.modifiers() & _Modifier.ShiftModifier))
+        elif event.key() == key.Key_Space and self._place is not None:
+            self._mark(self._place, True, False)
+        elif event.matches(QKeySequence.StandardKey.SelectAll):
+            self._marked[:] = True
+            self._announce_marks()
+        elif event.key() in (key.Key_Return, key.Key_Enter) and not self._toggling:
+            self._open()
+        else:
+            event.ignore()
+
+    def paint_tile(self, painter: QPainter, cell: QRectF, index: Index) -> None:
+        place = self._grid.place(index)
+        if place is None:
+            return
+        item, marked = int(self.items[place]), self._marked[place]
+        box = cell.adjusted(_PAD, _PAD, -_PAD, -_CAPTION)
+        paint_item(painter, box, self._session, item)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if marked or place == self._place:
+            painter.setPen(
+                QPen(color(self.mark_tone if marked else "muted"), 2.5 if marked else 1.5)
+            )
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRoundedRect(box.adjusted(-2, -2, 2, 2), 9, 9)
+        if marked:
+            badge = QRectF(box.right() - 24, box.top() + 5, 19, 19)
+            painter.setPen(QPen(color("#ffffff"), 1.2))
+            painter.setBrush(color(self.mark_tone))
+            painter.drawEllipse(badge)
+            symbol = icon(f"{self.mark_symbol}-bold", "#ffffff")
+            symbol.paint(painter, badge.adjusted(3, 3, -3, -3).toRect())
+        line = QRectF(box.left() + 2, box.bottom() + 3, box.width() - 4, _CAPTION - 4)
+        elide = self.fontMetrics().elidedText
+        painter.setPen(color("text" if place == self._place else "muted"))
+        painter.drawText(
+            line, elide(self.caption(item), Qt.TextElideMode.ElideRight, int(line.width()))
+        )
+
+    def _describe(self, item: int) -> str:
+        dataset = self._session.dataset
+        known = dataset is not None and item < dataset.n_items
+        return f"{dataset.items[item]}\n{self.caption(item)}".strip() if dataset and known else ""
+
+    def _move(self, place: int) -> None:
+        self._place = place
+        self.setCurrentIndex(self.index_at(place))
+        self._repaint()
+        self.chosen.emit(self.current)
+
+    def _mark(self, place: int, flip: bool, extend: bool) -> None:
+        if place >= len(self._marked):  # a listener to `chosen` has replaced the items
+            return
+        if not flip:
+            self._marked[:] = False
+        if extend:
+            self._marked[min(self._anchor, place) : max(self._anchor, place) + 1] = True
+        else:
+            self._marked[place] = not self._marked[place]
+            self._anchor = place
+        self._announce_marks()
+
+    def _announce_marks(self) -> None:
+        self._repaint()
+        self.marks_changed.emit()
+
+    def _open(self) -> None:
+        if self.current is not None:
+            self.opened.emit(self.current)
+
+    def _fit_width(self) -> None:
+        room = self.viewport().width()
+        width = max(1, round(room / self._tile))
+        if width != self._grid.width:
+            self._reshape(self.items, width)
+        self.horizontalHeader().setDefaultSectionSize(room // width)
+        self.verticalHeader().setDefaultSectionSize(int(room // width * 0.75) + _CAPTION)
+        self.verticalScrollBar().setSingleStep(24)
+        if self._single_row:
+            self.setFixedHeight(self.verticalHeader().defaultSectionSize())
+
+    def _reshape(self, items: Ints, width: int) -> None:
+        position = self.verticalScrollBar().value()
+        self._grid.beginResetModel()
+        self._grid.items, self._grid.width = items, width
+        self._grid.endResetModel()
+        self.verticalScrollBar().setValue(position)
+
+    def _repaint(self) -> None:
+        self.viewport().update()

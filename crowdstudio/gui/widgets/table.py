@@ -1,0 +1,175 @@
+"""A sortable table over columns of values."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from crowdstudio.data import Array
+from crowdstudio.gui.text import escaped
+from crowdstudio.gui.theme import color
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+ROOT = QModelIndex()
+
+
+@dataclass(frozen=True)
+class Column:
+    """Rows sort by `values`. The callables take a row's number, counted before sorting."""
+
+    title: str
+    values: Sequence[Any] | Array
+    format: str = "{}"  # NaN and None show as a dash
+    tip: str = ""
+    text: Callable[[int], str] | None = None  # in place of `format`
+    cell_tip: Callable[[int], str] | None = None
+    tone: Callable[[int], str] | None = None  # the name of a theme colour for the text
+    stretch: bool = False
+
+    @property
+    def numeric(self) -> bool:
+        return len(self.values) > 0 and not isinstance(self.values[0], str)
+
+    def shown(self, row: int) -> str:
+        if self.text:
+            return self.text(row)
+        value = self.values[row]
+        return "–" if value is None or value != value else self.format.format(value)
+
+
+class _Columns(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.columns: Sequence[Column] = ()
+        self.order: list[int] = []
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.order)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.columns)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        column, row = self.columns[index.column()], self.order[index.row()]
+        if role == Role.DisplayRole:
+            return column.shown(row)
+        if role == Role.TextAlignmentRole:
+            return _alignment(column)
+        if role == Role.ToolTipRole:
+            return escaped((column.cell_tip or column.shown)(row))
+        if role == Role.ForegroundRole and column.tone:
+            return color(column.tone(row) or "text")
+        return None
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
+    ) -> Any:
+        if orientation == Qt.Orientation.Vertical or section >= len(self.columns):
+            return None
+        column = self.columns[section]
+        if role == Role.DisplayRole:
+            return column.title
+        if role == Role.ToolTipRole:
+            return escaped(column.tip or column.title)
+        return _alignment(column) if role == Role.TextAlignmentRole else None
+
+    def arrange(self, columns: Sequence[Column], by: int, descending: bool) -> None:
+        self.beginResetModel()
+        self.columns = columns
+        self.order = list(range(len(columns[0].values) if columns else 0))
+        if 0 <= by < len(columns):
+            values = columns[by].values
+            if columns[by].numeric:
+                numbers = np.array(values, float)  # blanks become NaN, which sorts last
+                self.order = np.argsort(-numbers if descending else numbers, kind="stable").tolist()
+            else:
+                self.order.sort(key=lambda row: str(values[row]).casefold(), reverse=descending)
+        self.endResetModel()
+
+
+def _alignment(column: Column) -> Qt.AlignmentFlag:
+    side = Qt.AlignmentFlag.AlignRight if column.numeric else Qt.AlignmentFlag.AlignLeft
+    return side | Qt.AlignmentFlag.AlignVCenter
+
+
+class Table(QTableView):
+    """Rows are numbered as they were given, however the user sorts them."""
+
+    chosen = Signal(int)
+    opened = Signal(int)  # by double click or Enter
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self._model = _Columns()
+        self._choosing = False
+        self.setModel(self._model)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(28)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setSectionsClickable(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorShown(True)
+        header.setMinimumSectionSize(56)
+        header.sortIndicatorChanged.connect(self._sort)
+        self.selectionModel().currentRowChanged.connect(self._announce)
+        self.activated.connect(self._open)
+
+    @property
+    def current(self) -> int | None:
+        return self.row_at(self.currentIndex())
+
+    def row_at(self, index: Index) -> int | None:
+        return self._model.order[index.row()] if index.isValid() else None
+
+    def set_columns(self, columns: Sequence[Column]) -> None:
+        """Show other values, keeping the sort order, the current row and the scroll position."""
+        retitled = [c.title for c in columns] != [c.title for c in self._model.columns]
+        was_empty = not self._model.order
+        header, current = self.horizontalHeader(), self.current
+        position = self.verticalScrollBar().value()
+        descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        self._model.arrange(columns, header.sortIndicatorSection(), descending)
+        if retitled or was_empty:
+            self._size_columns()
+        self.choose(current)
+        self.verticalScrollBar().setValue(position)
+
+    def choose(self, row: int | None) -> None:
+        """Make a row current, without emitting `chosen`."""
+        if row is not None and row < len(self._model.order):
+            self._choosing = True
+            self.selectRow(self._model.order.index(row))
+            self._choosing = False
+
+    def _size_columns(self) -> None:
+        header, width = self.horizontalHeader(), self.fontMetrics().horizontalAdvance
+        for number, column in enumerate(self._model.columns):
+            texts = (column.shown(row) for row in self._model.order[:40])
+            widest = max([width(column.title) + 12, *map(width, texts)])
+            mode = QHeaderView.ResizeMode
+            header.setSectionResizeMode(
+                number, mode.Stretch if column.stretch else mode.Interactive
+            )
+            header.resizeSection(number, min(widest + 18, 240))
+
+    def _sort(self) -> None:
+        self.set_columns(self._model.columns)
+
+    def _announce(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._choosing:
+            self.chosen.emit(self.row_at(index))
+
+    def _open(self, index: QModelIndex) -> None:
+        self.opened.emit(self.row_at(index))

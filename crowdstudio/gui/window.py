@@ -1,0 +1,146 @@
+"""The main window: a rail of pages around one session."""
+
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QCoreApplication, QEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
+
+from crowdstudio.features.hub import DOWNLOAD_MEGABYTES
+from crowdstudio.gui.dialogs import ErrorDialog
+from crowdstudio.gui.frame import Banner, JobStatus, Rail, TopBar
+from crowdstudio.gui.menus import Menus
+from crowdstudio.gui.pages import PAGES
+from crowdstudio.gui.pages.base import Page
+from crowdstudio.gui.preferences import preferences
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.theme import theme
+from crowdstudio.gui.widgets.basics import boxed, column, row
+from crowdstudio.project.storage.errors import InUseError, ReadOnlyError, VanishedError
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        theme.apply(str(preferences().value("theme", "system")))
+        super().__init__()
+        self.setWindowTitle("CrowdStudio")
+        self.resize(1280, 720)
+        self.setAcceptDrops(True)
+        self.session = session = Session(self)
+        self.pages: dict[str, Page] = {}
+        self.menus = Menus(self, session)
+        self.rail, self.banner, self._stack = Rail(), Banner(), QStackedWidget()
+        self.top = TopBar(session, self.menus.show_model_settings)
+        self.errors = ErrorDialog(self)
+        main = column(self.top, self.banner, (self._stack, 1), gap=0)
+        self.setCentralWidget(boxed(row(self.rail, (main, 1), gap=0)))
+        self.setStatusBar(JobStatus(session))
+
+        self.rail.chosen.connect(self.show_page)
+        session.page_requested.connect(self.show_page)
+        session.project_changed.connect(self._on_project_changed)
+        session.failed.connect(self._report)
+        session.warned.connect(self.banner.say)
+        session.download_needed.connect(self._ask_to_download)
+        session.pictures.missing.connect(self._offer_relinking)
+        self._relinking_offered = self._remembers_layout = False
+        self.show_page("start")
+
+    @property
+    def page(self) -> Page:
+        page = self._stack.currentWidget()
+        assert isinstance(page, Page)
+        return page
+
+    def show_page(self, name: str, intent: str = "") -> None:
+        if name not in self.pages:
+            kind = getattr(import_module(f"crowdstudio.gui.pages.{name}"), PAGES[name].class_name)
+            self.pages[name] = kind(self.session)
+            self._stack.addWidget(self.pages[name])
+            self._restore_splitters(self.pages[name])
+        self.rail.buttons[name].setChecked(True)
+        self._stack.setCurrentWidget(self.pages[name])
+        self.page.setFocus()
+        if intent:
+            self.page.arrive(intent)
+
+    def restore_layout(self) -> None:
+        """Take the size and place of the last run, and remember them for the next."""
+        self._remembers_layout = True
+        if isinstance(geometry := preferences().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._remembers_layout:
+            preferences().setValue("geometry", self.saveGeometry())
+        for name in list(self.pages):
+            self._drop_page(name)
+        self.session.shut_down()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if projects := [path for path in paths if path.suffix.lower() == ".crowd"]:
+            self.session.open(projects[0])
+        elif paths:
+            self.show_page("start")
+            self.session.files_dropped.emit(paths)
+
+    def _on_project_changed(self) -> None:
+        project = self.session.project
+        self.setWindowTitle(f"{project.path.stem} – CrowdStudio" if project else "CrowdStudio")
+        self.banner.clear()
+        self._relinking_offered = False
+        self.show_page("start")
+        for name in [name for name, page in self.pages.items() if page.needs_project]:
+            self._drop_page(name)
+
+    def _drop_page(self, name: str) -> None:
+        page = self.pages.pop(name)
+        for splitter in page.findChildren(QSplitter):
+            if splitter.objectName() and any(splitter.sizes()):
+                preferences().setValue(f"splitters/{splitter.objectName()}", splitter.saveState())
+        page.hide()
+        page.deleteLater()
+        # At once, so that the page never hears of a project that is not its own.
+        QCoreApplication.sendPostedEvents(page, QEvent.Type.DeferredDelete)
+
+    def _restore_splitters(self, page: Page) -> None:
+        for splitter in page.findChildren(QSplitter):
+            state = preferences().value(f"splitters/{splitter.objectName()}")
+            if splitter.objectName() and isinstance(state, QByteArray):
+                splitter.restoreState(state)
+
+    def _report(self, error: BaseException) -> None:
+        project = self.session.project
+        if isinstance(error, VanishedError):
+            self.banner.say(str(error), [("Save a copy…", self.menus.save_copy)])
+        elif isinstance(error, InUseError | ReadOnlyError) and not (
+            project and project.path == Path(error.file)
+        ):
+            look = partial(self.session.open, Path(error.file), read_only=True)
+            self.banner.say(str(error), [("Open it read-only", look)])
+        else:
+            self.errors.report(error)
+
+    def _ask_to_download(self) -> None:
+        self.banner.say(
+            "Labels get better when the model can see the images. That takes one download of"
+            f" {DOWNLOAD_MEGABYTES} MB (DINOv2, from the Hugging Face hub). Your images stay on"
+            " this computer.",
+            [
+                ("Download", lambda: self.session.encode("dinov2")),
+                ("Use built-in features", lambda: self.session.encode("builtin")),
+            ],
+        )
+
+    def _offer_relinking(self) -> None:
+        if not self._relinking_offered:
+            self._relinking_offered = True
+            text = "Some images are no longer where they were. The labels are not affected."
+            self.banner.say(text, [("Find them…", self.menus.relink)])
