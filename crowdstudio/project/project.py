@@ -1,8 +1,8 @@
 """A project: one file that holds a labelling job, with every change stored as it is made."""
 
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -47,7 +47,7 @@ class Project(Edits):
         """Only one may have a project open to change it. Any number may read it meanwhile."""
         database = Database(Path(path).resolve(), read_only)
         try:
-            with _undamaged(database.path):
+            with errors.making_sense(database.path):
                 project = cls(Store(database))
                 project.study()
             if not read_only:
@@ -150,7 +150,7 @@ class Project(Edits):
     def fit(self, model_name: str) -> tuple[Fit, int] | None:
         """A model's latest fit and its revision; None also if the fit can no longer be used."""
         items = self._holdings.items
-        with suppress(errors.DamagedError), _undamaged(self.path):
+        with suppress(errors.DamagedError), errors.making_sense(self.path):
             with self._store.database.reading() as connection:
                 about = records.values(connection, fits.KIND).get(model_name)
                 arrays = records.arrays(connection, fits.KIND, model_name)
@@ -211,12 +211,3 @@ class Project(Edits):
         log, book = self._replay.log(state), self._replay.labels(state)
         items = state.holdings.numbers
         return {name: pending.still_open(record, log, items, book) for name, record in sent.items()}
-
-
-@contextmanager
-def _undamaged(path: Path) -> Iterator[None]:
-    """While stored values are being read, one that makes no sense means a damaged file."""
-    try:
-        yield
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise errors.damaged(path, error) from error

@@ -3,7 +3,6 @@
 No change is ever rewritten. Undo only marks one as not in force, so nothing needs an inverse.
 """
 
-import json
 import sqlite3
 from bisect import insort
 from collections.abc import Mapping
@@ -64,11 +63,12 @@ class History:
     @classmethod
     def read(cls, connection: sqlite3.Connection) -> Self:
         changes: dict[str, list[Change]] = {"done": [], "undone": []}
-        for number, kind, status, time, details, blob in connection.execute(
+        for number, kind, status, time, text, checksum, blob in connection.execute(
             "SELECT * FROM changes WHERE status != 'dropped' ORDER BY id"
         ):
             arrays = {} if blob is None else blobs.read(connection, blob)
-            changes[status].append(Change(number, Kind(kind), time, json.loads(details), arrays))
+            details = blobs.from_checked_json(text, checksum)
+            changes[status].append(Change(number, Kind(kind), time, details, arrays))
         return cls(tuple(changes["done"]), tuple(reversed(changes["undone"])))
 
     def of(self, *kinds: Kind) -> tuple[Change, ...]:
@@ -87,8 +87,8 @@ class History:
         for abandoned in self.undone:
             _mark(connection, abandoned, "dropped")
         connection.execute(
-            "INSERT INTO changes VALUES (?, ?, 'done', ?, ?, ?)",
-            (change.id, change.kind.value, change.time, blobs.as_json(change.details), blob),
+            "INSERT INTO changes VALUES (?, ?, 'done', ?, ?, ?, ?)",
+            (change.id, change.kind.value, change.time, *blobs.checked_json(change.details), blob),
         )
         return type(self)((*self.done, change))
 

@@ -30,6 +30,18 @@ def as_json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), default=_plain)
 
 
+def checked_json(value: object) -> tuple[str, int]:
+    """The text and its checksum. SQLite itself does not notice a changed digit."""
+    text = as_json(value)
+    return text, zlib.crc32(text.encode())
+
+
+def from_checked_json(text: str, checksum: int) -> Any:
+    if zlib.crc32(text.encode()) != checksum:
+        raise ValueError("a stored value fails its checksum")
+    return json.loads(text)
+
+
 def _plain(value: object) -> object:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
@@ -50,7 +62,7 @@ def staged(database: Database, arrays: Arrays, progress: Progress = silent) -> I
     """Write a blob and yield its id, for the block to refer to. It goes if the block fails."""
     layout, data = _laid_out(arrays)
     with database.writing() as connection:
-        added = connection.execute("INSERT INTO blobs (layout) VALUES (?)", (as_json(layout),))
+        added = connection.execute("INSERT INTO blobs VALUES (NULL, ?, ?)", checked_json(layout))
     blob = added.lastrowid or 0
     try:
         for part, start in enumerate(range(0, len(data), _CHUNK_BYTES)):
@@ -88,10 +100,10 @@ def _view(data: Array, place: Mapping[str, Any]) -> Array:
 
 def read(connection: sqlite3.Connection, blob: int) -> dict[str, Array]:
     """The arrays of a blob. Raises ValueError if they are not as they were written."""
-    found = connection.execute("SELECT layout FROM blobs WHERE id = ?", (blob,)).fetchone()
+    found = connection.execute("SELECT layout, crc32 FROM blobs WHERE id = ?", (blob,)).fetchone()
     if found is None:
         raise ValueError("stored arrays are missing")
-    layout = json.loads(found[0])
+    layout = from_checked_json(*found)
     data, filled = np.empty(layout["bytes"], np.uint8), 0
     chunks = "SELECT crc32, data FROM chunks WHERE blob = ? ORDER BY part"
     for checksum, chunk in connection.execute(chunks, (blob,)):

@@ -27,7 +27,7 @@ class Database:
         self.read_only = read_only
         self._turnstile, self._mutex = threading.Lock(), threading.Lock()
         self._closed = False
-        with ExitStack() as resources, explained(path):
+        with ExitStack() as resources, explained(path), errors.making_sense(path):
             self._identity = _identity(path)
             self._connection = resources.enter_context(closing(_connect(path)))
             version = schema.version_of(self._connection, path)
@@ -69,7 +69,7 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """A view of the file that no other process changes meanwhile."""
-        with self._transaction("BEGIN") as connection:
+        with self._transaction("BEGIN") as connection, errors.making_sense(self.path):
             yield connection
 
     @contextmanager

@@ -45,7 +45,7 @@ def read_only(path: Path) -> ReadOnlyError:
 def damaged(path: Path, detail: object) -> DamagedError:
     return DamagedError(
         path,
-        f"is damaged ({detail})",
+        f"is damaged ({str(detail)[:80]})",
         "Restore it from a backup, or make a new project from the answer files.",
     )
 
@@ -68,9 +68,11 @@ def unwritten(path: Path, detail: object) -> ProjectError:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
-    """Turn SQLite's failures into our own. Mistakes in our SQL stay what they are."""
+    """Turn SQLite's failures into our own."""
     try:
         yield
+    except sqlite3.ProgrammingError:
+        raise
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
         if code == sqlite3.SQLITE_READONLY_DBMOVED:
@@ -82,6 +84,13 @@ def explained(path: Path) -> Iterator[None]:
                 raise read_only(path) from error
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
                 raise unwritten(path, error) from error
-            case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
-                raise damaged(path, error) from error
-        raise
+        raise damaged(path, error) from error
+
+
+@contextmanager
+def making_sense(path: Path) -> Iterator[None]:
+    """While stored values are being read, one that makes no sense means a damaged file."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise damaged(path, error) from error
