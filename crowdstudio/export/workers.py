@@ -7,8 +7,7 @@ import numpy as np
 from crowdstudio.analysis.expertise import expertise_blocks
 from crowdstudio.analysis.scorecards import Scorecard, Scorecards
 from crowdstudio.data import Dataset
-from crowdstudio.export.labels import _chance_cells as chance_cells
-from crowdstudio.export.tables import csv_cell, csv_line, output, utf8, write_csv
+from crowdstudio.export.tables import chance_cells, csv_cell, csv_line, output, utf8, write_csv
 from crowdstudio.models import Fit
 from crowdstudio.progress import Progress, silent
 
