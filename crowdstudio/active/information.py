@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from crowdstudio.data import Floats
+from crowdstudio.data import Floats, Ints
+from crowdstudio.models.odds import normalised
 
 _EDGE = 1e-6
 
@@ -24,8 +25,9 @@ def mutual_information(belief: Floats, hit: Floats, false: Floats) -> Floats:
     return np.maximum(entropy(false + belief * (hit - false)) - noise, 0)
 
 
-def after_answer(belief: Floats, hit: Floats, false: Floats) -> tuple[Floats, Floats]:
-    """The belief after a yes, and after a no."""
+def updated(belief: Floats, signs: Ints, hit: Floats, false: Floats, exclusive: bool) -> Floats:
+    """The belief (..., labels) after an answer: +1 for yes, -1 for no, 0 for not asked."""
     hit, false = np.clip(hit, _EDGE, 1 - _EDGE), np.clip(false, _EDGE, 1 - _EDGE)
-    yes = false + belief * (hit - false)
-    return np.minimum(belief * hit / yes, 1), np.minimum(belief * (1 - hit) / (1 - yes), 1)
+    ratio = np.where(signs > 0, hit / false, np.where(signs < 0, (1 - hit) / (1 - false), 1))
+    weight = belief * ratio
+    return normalised(weight) if exclusive else weight / (weight + (1 - belief))

@@ -9,7 +9,7 @@ from typing import cast
 
 import numpy as np
 
-from crowdstudio.active.pool import Pairs, Pool, undecided
+from crowdstudio.active.pool import Pairs, Pool, decided_items
 from crowdstudio.active.strategy import (
     Plan,
     Strategy,
@@ -125,9 +125,8 @@ class Sac(Strategy):
 
 def usual_label_count(fit: Fit, dataset: Dataset) -> float:
     """The mean number of labels on the fully decided items, or without any, in the fit."""
-    decided = ~undecided(dataset).any(axis=1)
-    decided[dataset.decisions.unclear] = False
-    return float(fit.posterior[decided if decided.any() else slice(None)].sum(axis=1).mean())
+    decided = decided_items(dataset)
+    return float(fit.posterior[decided if len(decided) else slice(None)].sum(axis=1).mean())
 
 
 def _preference(fit: Fit, pool: Pool, pairs: Pairs) -> Floats:

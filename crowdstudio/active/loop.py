@@ -59,17 +59,15 @@ def ask_in_rounds(
     work with it.
     """
     model, market = strategy.model(model), source.offer(market or Market())
-    prices = market.prices(dataset)
     now = Round(dataset, model.fit(dataset, progress), [], 0, 0.0)
     while True:
         yield now
         queries = suggest(strategy, now.fit, now.dataset, market, batch, model.seed, progress)
         if not queries:
             return
-        items, workers, labels = numbered(queries, dataset)
-        cost = float(market.costs(prices, workers, labels).sum())
+        cost = float(market.costs(queries, dataset).sum())
         market = market.after((query.worker for query in queries), cost)
-        grown = now.dataset.adding(source.answer(items, workers, labels))
+        grown = now.dataset.adding(source.answer(*numbered(queries, dataset)))
         asked = now.asked + len(queries)
         fit = strategy.refitter(model, now.asked, asked).fit(grown, progress, now.fit)
         now = Round(grown, fit, queries, asked, now.spent + cost)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from crowdstudio.active.queries import Query
-from crowdstudio.active.questions import Questions
-from crowdstudio.data import Bools, Dataset, Features, Floats, Ints, Terms
+from crowdstudio.active.questions import Named, Questions, numbered
+from crowdstudio.data import Bools, Dataset, Features, Floats, Terms
 from crowdstudio.data.limits import check_size
 
 
@@ -42,9 +42,12 @@ class Market:
             return prices
         return self.label_price * prices / typical_price(prices)
 
-    def costs(self, prices: Floats, workers: Ints, asked: Bools) -> Floats:
-        """What it costs to ask `workers` (n,) the labels in `asked` (n, labels). Shape (n,)."""
-        return prices[workers] * (1 if self.label_price is None else asked.sum(axis=1))
+    def costs(self, queries: Sequence[Named], dataset: Dataset) -> Floats:
+        """What each query costs. Shape (len(queries),)."""
+        _, workers, asked = numbered(queries, dataset)
+        return self.prices(dataset)[workers] * (
+            1 if self.label_price is None else asked.sum(axis=1)
+        )
 
     def room(self, dataset: Dataset) -> Floats:
         """How many more queries each worker takes, which may be infinite. Shape (workers,)."""

@@ -158,3 +158,8 @@ def undecided(dataset: Dataset) -> Bools:
     if dataset.exclusive:
         cells[decisions.item[decisions.value]] = False
     return cells
+
+
+def decided_items(dataset: Dataset) -> Ints:
+    """The items whose every label the reviewer has settled."""
+    return np.setdiff1d(np.flatnonzero(~undecided(dataset).any(axis=1)), dataset.decisions.unclear)

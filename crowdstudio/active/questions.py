@@ -2,15 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 from scipy import sparse
 
-from crowdstudio.active.queries import Query
 from crowdstudio.data import Answers, Bools, Dataset, Ints
 from crowdstudio.data.answers import cell_matrix
 from crowdstudio.data.names import positions
+
+
+class Named(Protocol):
+    """A question by name, such as a `Query`."""
+
+    @property
+    def item(self) -> str: ...
+    @property
+    def worker(self) -> str: ...
+    @property
+    def labels(self) -> tuple[str, ...]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +48,7 @@ class Questions:
         )
 
     @classmethod
-    def of_queries(cls, queries: Sequence[Query], dataset: Dataset) -> Self:
+    def of_queries(cls, queries: Sequence[Named], dataset: Dataset) -> Self:
         """The queries, merged by item and worker. Names that `dataset` lacks are left out."""
         items, workers, asked = numbered(queries, dataset)
         known = (items >= 0) & (workers >= 0)
@@ -85,7 +95,7 @@ def find_keys(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     return found, rows[found]
 
 
-def numbered(queries: Sequence[Query], dataset: Dataset) -> tuple[Ints, Ints, Bools]:
+def numbered(queries: Sequence[Named], dataset: Dataset) -> tuple[Ints, Ints, Bools]:
     """Items (n,), workers (n,) and asked labels (n, labels). An unknown name becomes -1."""
     column = {label: number for number, label in enumerate(dataset.labels)}
     asked = np.zeros((len(queries), dataset.n_labels), bool)

@@ -1,0 +1,52 @@
+"""A simulated crowd that behaves as a fit says the project's own workers do."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from crowdstudio.data import Bools, Dataset, Ints, Truth
+from crowdstudio.models import Fit
+from crowdstudio.simulate.base import Crowd
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Lookalikes(Crowd):
+    fit: Fit
+    dataset: Dataset
+
+    @classmethod
+    def of(cls, fit: Fit, dataset: Dataset, truth: Truth, seed: int) -> Self:
+        return cls(
+            fit=fit,
+            dataset=dataset,
+            truth=truth,
+            items=np.arange(dataset.n_items),
+            kinds=("lookalike",) * dataset.n_workers,
+            seed=seed,
+        )
+
+    def ticks(self, items: Ints, workers: Ints) -> Bools:
+        truth = self.truth.values[items]
+        hit, false = self.fit.yes_rates(self.dataset, items, workers)
+        dice = self.dice(items, workers, truth.shape[1])
+        if not self.dataset.exclusive:
+            return dice < np.where(truth, hit, false)
+        # The true label at its hit rate, or else another, in proportion to false ticks.
+        right = (truth & (dice < hit)).any(axis=1, keepdims=True)
+        wrong = np.where(truth, -np.inf, np.log(dice + 1e-9) / (false + 1e-9)).argmax(axis=1)
+        return np.where(right, truth, wrong[:, None] == np.arange(truth.shape[1]))
+
+
+def supposed_truth(fit: Fit, truth: Truth | None, seed: int) -> Truth:
+    """What a simulation answers from: `truth` where known, else a draw from the posterior."""
+    rng = np.random.default_rng(seed)
+    chances = fit.posterior
+    if truth is not None:
+        chances = np.where(truth.known, truth.values, chances)
+    if not fit.exclusive:
+        return Truth.everywhere(rng.random(chances.shape) < chances)
+    if truth is not None:
+        chances = np.where(truth.values.any(axis=1, keepdims=True), truth.values, chances)
+    drawn = (chances / rng.exponential(size=chances.shape)).argmax(axis=1)
+    return Truth.everywhere(drawn[:, None] == np.arange(chances.shape[1]))
