@@ -44,11 +44,7 @@ class _Learners(Recipe):
         0.9, "The share of the set-aside items that each worker learns from.", low=0.001, high=1
     )
     cost: float = setting(1.0, "How closely a worker fits what they saw.", low=1e-6, high=1e6)
-    scaling: str = setting(
-        "standard",
-        "What the workers see: standardised features, features from 0 to 1, or the raw ones.",
-        choices=("standard", "range", "raw"),
-    )
+    rescale: bool = setting(True, "Whether workers see every feature on the same scale.")
 
     def build(self, dataset: Dataset, truth: Truth, progress: Progress) -> LinearCrowd:
         assert dataset.features is not None
@@ -78,14 +74,10 @@ class _Learners(Recipe):
         )
 
     def _scaled(self, values: Floats, taught: Ints) -> Floats:
-        if self.scaling == "raw":
+        if not self.rescale:
             return values
-        seen = values[taught]
-        if self.scaling == "range":
-            origin, unit = seen.min(axis=0), np.ptp(seen, axis=0)
-        else:
-            origin, unit = seen.mean(axis=0), seen.std(axis=0)
-        return (values - origin) / np.where(unit > 0, unit, 1)
+        span = np.ptp(values[taught], axis=0)
+        return (values - values[taught].mean(axis=0)) / np.where(span > 0, span, 1)
 
     @abstractmethod
     def learn(self, points: Floats, truth: Bools, rng: np.random.Generator) -> Floats:

@@ -1,0 +1,83 @@
+"""`crowdstudio experiment`: run a protocol, and print its tables."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+from joblib import cpu_count
+
+from crowdstudio.cli.options import PATH, Input, input_options
+from crowdstudio.cli.output import note, progress_bar
+from crowdstudio.data import Study
+from crowdstudio.data.settings import parse_settings
+from crowdstudio.lab.experiment import plan, resumed, run, usual_journal
+from crowdstudio.lab.protocol import Protocol
+from crowdstudio.lab.reading import included_protocols, read_protocol
+from crowdstudio.lab.saving import save_all
+from crowdstudio.lab.wording import markdown
+from crowdstudio.project.sets import load_set
+from crowdstudio.project.sources import Sources
+from crowdstudio.simulate.crowds import RECIPES, make_recipe
+
+
+def _names(context: click.Context, option: click.Parameter, text: str | None) -> list[str]:
+    return list(filter(None, map(str.strip, (text or "").split(","))))
+
+
+@click.command(
+    "experiment", epilog="\b\nIncluded protocols:\n  " + "\n  ".join(included_protocols())
+)
+@click.argument("name", metavar="PROTOCOL")
+@input_options
+@click.option("--sets", callback=_names, metavar="A,B", help="Which of a folder's data sets.")
+@click.option("--models", callback=_names, metavar="A,B", help="Other models, or strategies.")
+@click.option("--crowd", type=click.Choice(list(RECIPES)), help="Simulate the answers.")
+@click.option("--repeats", type=int, help="In place of the protocol's.")
+@click.option("--seed", type=int, help="In place of the protocol's.")
+@click.option("--jobs", type=click.IntRange(min=1), help="How many cores to use; all if left out.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@click.option("--fresh", is_flag=True, help="Run again what an earlier run has finished.")
+@click.option("--out", type=PATH, help="A folder for all scores, tables and figures.")
+def command(
+    name: str,
+    given: Input,
+    sets: list[str],
+    models: list[str],
+    crowd: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+    fresh: bool,
+    out: Path | None,
+    **changes: int | None,
+) -> None:
+    """Run an included protocol or a TOML file, and print its tables.
+
+    In place of the usual input, give a folder that holds a folder for each data set. A run that
+    was stopped resumes when it is started again.
+    """
+    changed = {key: value for key, value in changes.items() if value is not None}
+    protocol = replace(read_protocol(name), **parse_settings(Protocol, changed))
+    if models:
+        protocol = protocol.with_arms(models)
+    if crowd:
+        protocol = protocol.with_crowd(make_recipe(crowd))
+    planned = plan(protocol, _studies(given, sets, protocol))
+    journal = out / "journal.jsonl" if out else usual_journal(planned)
+    if not fresh and (planned := resumed(planned, journal)).outcomes:
+        note(f"{len(planned.outcomes):,} of {len(planned.trials):,} trials come from {journal}.")
+    with progress_bar() as progress:
+        jobs = jobs or cpu_count()
+        results = run(planned, progress, jobs=jobs, scheduler=scheduler, journal=journal)
+    click.echo(markdown(results), nl=False)
+    if out:
+        save_all(results, out)
+
+
+def _studies(given: Input, sets: list[str], protocol: Protocol) -> dict[str, Study]:
+    sources = given.sources
+    first = (*sources.answers, sources.features or sources.images or sources.truth)[0]
+    assert first is not None
+    if not (sets or (protocol.data and first.is_dir() and sources == Sources(answers=(first,)))):
+        return {first.stem: given.study()}
+    with progress_bar() as progress:
+        return {name: load_set(first, name, progress) for name in sets or protocol.data}

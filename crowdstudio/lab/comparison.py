@@ -1,0 +1,30 @@
+"""Two fits of the same data, item by item."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdstudio.data import Ints, Truth
+from crowdstudio.models import Fit
+
+
+class Comparison(NamedTuple):
+    first: Fit
+    second: Fit
+    items: Ints  # those that the fits label differently, the widest gap first
+    closer: Ints  # (len(items),) +1 where the first has fewer labels wrong, -1 the second, else 0
+
+
+def compare(first: Fit, second: Fit, truth: Truth | None = None) -> Comparison:
+    """The fits number items and labels alike. Without truth, neither is closer anywhere."""
+    differs = first.calls != second.calls
+    items = np.flatnonzero(differs.any(axis=1))
+    gaps = np.abs(first.posterior[items] - second.posterior[items]) * differs[items]
+    items = items[np.argsort(-gaps.max(axis=1), kind="stable")]
+    if truth is None:
+        return Comparison(first, second, items, np.zeros(len(items), int))
+    first_wrong, second_wrong = (
+        ((fit.calls[items] != truth.values[items]) & truth.known[items]).sum(axis=1)
+        for fit in (first, second)
+    )
+    return Comparison(first, second, items, np.sign(second_wrong - first_wrong))

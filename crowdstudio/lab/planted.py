@@ -1,0 +1,31 @@
+"""A simulated crowd as files: its answers, and who was planted as what."""
+
+from pathlib import Path
+
+from crowdstudio.errors import CrowdStudioError
+from crowdstudio.export.answers import write_answers
+from crowdstudio.export.subject import Subject
+from crowdstudio.export.tables import write_csv
+from crowdstudio.progress import Progress, silent
+from crowdstudio.simulate.base import Crowd
+from crowdstudio.simulate.crowds import Simulation
+
+
+def write_simulated(path: Path | None, simulation: Simulation, progress: Progress = silent) -> None:
+    write_answers(path, Subject(simulation.study), progress)
+
+
+def planted_beside(answers: Path) -> Path:
+    return answers.with_name(f"{answers.stem}_planted.csv")
+
+
+def write_planted(path: Path, crowd: Crowd) -> None:
+    homes = [-1] * len(crowd.kinds) if crowd.homes is None else crowd.homes.tolist()
+    rows = zip(crowd.workers, crowd.kinds, (None if h < 0 else h for h in homes), strict=True)
+    write_csv(path, ("worker", "kind", "home_region"), rows)
+
+
+def write_regions(path: Path, simulation: Simulation) -> None:
+    if (regions := simulation.crowd.regions) is None:
+        raise CrowdStudioError("This crowd has no regions. Choose one with regional workers.")
+    write_csv(path, ("item", "region"), zip(simulation.study.dataset.items, regions, strict=True))

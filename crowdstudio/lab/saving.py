@@ -1,0 +1,28 @@
+"""Results as files: every score as CSV, the tables as Markdown, the figures as PNG and SVG."""
+
+from pathlib import Path
+
+from crowdstudio.export.tables import output, utf8, write_csv
+from crowdstudio.lab.experiment import Results
+from crowdstudio.lab.summary import Record, records, tables
+from crowdstudio.lab.wording import caption, markdown
+
+
+def save_scores(results: Results, path: Path) -> None:
+    write_csv(path, Record._fields, records(results))
+
+
+def save_figure(results: Results, metric: str, path: Path) -> None:
+    """All the tables of one metric as a figure, in the format that the suffix names."""
+    from crowdstudio.lab.figures import save_tables
+
+    save_tables(tables(results, metric), results.protocol.title, caption(results), path)
+
+
+def save_all(results: Results, folder: Path) -> None:
+    save_scores(results, folder / "scores.csv")
+    with output(folder / "tables.md") as stream:
+        stream.write(utf8(markdown(results)))
+    for metric in results.protocol.metrics:
+        for suffix in ("png", "svg"):
+            save_figure(results, metric, folder / f"{metric}.{suffix}")
