@@ -1,34 +1,105 @@
-"""Which items deserve a reviewer's time."""
+"""Which items a reviewer should look at first.
+
+The measures give a value for every item. The queues give item numbers, most urgent first, and
+leave out items that are decided or marked unclear.
+"""
 
 import numpy as np
 
-from crowdstudio.data import Bools, Dataset, Floats
-from crowdstudio.models import Fit
-from crowdstudio.models.votes import vote_shares
+from crowdstudio.data import Bools, Dataset, Floats, Ints
+from crowdstudio.models.fit import Fit
 
 
 def chance_wrong(fit: Fit, dataset: Dataset) -> Floats:
-    """The chance that some call on each item is wrong. Shape (items,)."""
+    """The model's own chance that any of an item's calls is wrong. Shape (items,).
+
+    It ranks items well, but runs low on real crowds: only an audit measures how many are wrong.
+    """
+    posterior = fit.posterior.astype(float)
+    dataset.decisions.clamp(posterior, fit.exclusive)
+    calls = fit.call(posterior)
     if fit.exclusive:
-        return 1 - fit.posterior.max(axis=1)
-    return 1 - np.where(fit.calls, fit.posterior, 1 - fit.posterior).prod(axis=1)
+        return np.where(calls, 0, posterior).sum(axis=1).clip(0, 1)
+    return 1 - np.where(calls, posterior, 1 - posterior).prod(axis=1)
 
 
 def uncertainty(fit: Fit) -> Floats:
-    """The entropy of each item's labels, in bits. Shape (items,)."""
-    chances = fit.posterior if fit.exclusive else np.hstack([fit.posterior, 1 - fit.posterior])
-    return -(chances * np.log2(np.maximum(chances, 1e-12))).sum(axis=1)
+    """The entropy of each item's labels, as a share of the most that it can be. Shape (items,)."""
+    posterior, n_labels = fit.posterior, len(fit.labels)
+    if fit.exclusive:
+        return _surprise(posterior).sum(axis=1) / np.log2(max(n_labels, 2))
+    return (_surprise(posterior) + _surprise(1 - posterior)).mean(axis=1)
 
 
 def disagreement(dataset: Dataset) -> Floats:
-    """On how many labels two of an item's workers differ, on average. Shape (items,)."""
+    """From 0, all agree, to 1, no two workers share a tick. Shape (items,).
+
+    It is the chance that a tick is not seconded by another worker who was asked. Labels that
+    nobody ticked do not count, so a long list of labels does not water it down.
+    """
     ticks, asked = dataset.tally.item_ticks, dataset.tally.item_asked
-    return (2 * ticks * (asked - ticks) / np.maximum(asked * (asked - 1), 1)).sum(axis=1)
+    opposed, pairs = (ticks * (asked - ticks)).sum(axis=1), (ticks * (asked - 1)).sum(axis=1)
+    return opposed / np.maximum(pairs, 1)
 
 
 def differs_from_majority(fit: Fit, dataset: Dataset) -> Bools:
-    """Which answered items are not labelled as the majority would. Shape (items,)."""
-    shares, asked = vote_shares(dataset), dataset.tally.item_asked > 0
+    """Where the calls go against the vote. A tie is no vote. Shape (items,)."""
+    ticks, asked = dataset.tally.item_ticks, dataset.tally.item_asked
     if fit.exclusive:
-        return asked.any(axis=1) & ((shares * fit.calls).sum(axis=1) < shares.max(axis=1))
-    return (asked & (fit.calls != (shares > 0.5))).any(axis=1)
+        shares = ticks / np.maximum(asked, 1)
+        return (shares * fit.calls).sum(axis=1) < shares.max(axis=1)
+    return np.where(fit.calls, 2 * ticks < asked, 2 * ticks > asked).any(axis=1)
+
+
+def undecided(dataset: Dataset, label: int | None = None) -> Bools:
+    """Which items still have `label`, or any label, open to review. Shape (items,)."""
+    signs = dataset.decisions.signs(dataset.shape)
+    waiting = (signs == 0).any(axis=1) if label is None else signs[:, label] == 0
+    if dataset.exclusive:
+        waiting &= ~(signs > 0).any(axis=1)
+    waiting[dataset.decisions.unclear] = False
+    return waiting
+
+
+def most_likely_wrong(fit: Fit, dataset: Dataset, among: Ints | None = None) -> Ints:
+    """The default queue, over all items or only those numbered in `among`."""
+    wanted = undecided(dataset)
+    if among is not None:
+        wanted &= np.isin(np.arange(dataset.n_items), among)
+    return _ranked(wanted, chance_wrong(fit, dataset))
+
+
+def most_disputed(fit: Fit, dataset: Dataset) -> Ints:
+    """Items on which workers differ, by how much. The model only breaks ties."""
+    dispute = disagreement(dataset)
+    return _ranked(undecided(dataset) & (dispute > 0), dispute, chance_wrong(fit, dataset))
+
+
+def against_majority(fit: Fit, dataset: Dataset) -> Ints:
+    """Items on which the model overrules the vote, most likely wrong first."""
+    return most_likely_wrong(fit, dataset, np.flatnonzero(differs_from_majority(fit, dataset)))
+
+
+def for_label(fit: Fit, dataset: Dataset, label: int) -> Ints:
+    """Items by the chance that their call on one label is wrong."""
+    posterior = fit.posterior[:, label]
+    return _ranked(undecided(dataset, label), np.abs(fit.calls[:, label] - posterior))
+
+
+def for_worker(fit: Fit, dataset: Dataset, worker: int) -> Ints:
+    """One worker's items, by how many mistakes the model expects in their answer."""
+    rows = np.flatnonzero(dataset.answers.worker == worker)
+    items, signs = dataset.answers.item[rows], dataset.answers.signs(rows)
+    mistakes = np.full(dataset.n_items, -1.0)
+    mistakes[items] = (np.abs((signs > 0) - fit.posterior[items]) * (signs != 0)).sum(axis=1)
+    return _ranked(undecided(dataset) & (mistakes >= 0), mistakes)
+
+
+def _ranked(wanted: Bools, *keys: Floats) -> Ints:
+    """The wanted items by falling keys, and then by number."""
+    items = np.flatnonzero(wanted)
+    return items[np.lexsort([-key[items] for key in reversed(keys)])]
+
+
+def _surprise(chances: Floats) -> Floats:
+    return -chances * np.log2(np.maximum(chances, 1e-30))
