@@ -39,6 +39,7 @@ class Subject:
     urls: Mapping[str, str] = field(default_factory=dict)  # item to the address of its image
     log: AnswerLog | None = None  # the answers as given; without it, the study's own
     excluded: Bools | None = None  # (len(log),)
+    thresholds: Mapping[str, float] = field(default_factory=dict)  # the user's own, by label
     title: str = "Labels"
     web_folder: str = ""  # the address at which the folder of images can be reached
     hide_workers: bool = False

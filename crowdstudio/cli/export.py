@@ -1,0 +1,95 @@
+"""`crowdstudio export`: labels, answers and verdicts in the formats of other tools."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from crowdstudio.cli.options import PATH, Input, input_options, model_options
+from crowdstudio.cli.output import note, progress_bar, warn
+from crowdstudio.export.approvals import Approvals, write_approvals
+from crowdstudio.export.subject import Subject
+from crowdstudio.export.targets import TARGETS, export
+from crowdstudio.project.exporting import loaded_subject, project_subject, read_selection
+from crowdstudio.project.fitting import ModelChoice, project_fit
+from crowdstudio.project.sources import load
+
+_FORMATS = "\b\nFormats:\n" + "\n".join(
+    f"  {name:<14}{target.title} ({target.file_name}{'/' * target.is_folder})"
+    for name, target in TARGETS.items()
+)
+
+
+@click.command("export", epilog=_FORMATS)
+@input_options
+@model_options
+@click.option(
+    "--to",
+    required=True,
+    type=click.Choice(list(TARGETS), case_sensitive=False),
+    metavar="FORMAT",
+    help="One of the formats below.",
+)
+@click.option("--out", required=True, type=PATH, help="The file or folder to write.")
+@click.option("--items", type=PATH, help="Export only the items in this file's first column.")
+@click.option("--web-folder", default="", metavar="URL", help="label-studio: where the images are.")
+@click.option("--results", type=PATH, help="mturk: the results file, if it is not the input.")
+@click.option("--approve", default="", metavar="W,W", help="mturk: the workers to approve.")
+@click.option("--approve-rest", is_flag=True, help="mturk: approve all who are not rejected.")
+@click.option("--reject", default="", metavar="W,W", help="mturk: the workers to reject.")
+@click.option("--reason", default="", help="mturk: what rejected workers are told.")
+def command(
+    given: Input,
+    choice: ModelChoice,
+    to: str,
+    out: Path,
+    items: Path | None,
+    web_folder: str,
+    results: Path | None,
+    approve: str,
+    approve_rest: bool,
+    reject: str,
+    reason: str,
+) -> None:
+    """Write labels, scorecards or answers for another tool."""
+    if to == "mturk":
+        if items:
+            raise click.UsageError("--to mturk judges whole assignments. Leave out --items.")
+        file = results or _only_answers(given)
+        approvals = Approvals(file, _names(approve), _names(reject), reason, approve_rest)
+        note(*write_approvals(out, approvals))
+        return
+    if results or approve or approve_rest or reject or reason:
+        raise click.UsageError("--results, --approve, --reject and --reason go with --to mturk.")
+    subject = read_subject(given, choice if TARGETS[to].needs_fit else None)
+    selection = read_selection(items, subject.study.dataset) if items else None
+    with progress_bar() as progress:
+        subject = replace(subject, selection=selection, web_folder=web_folder)
+        notes = export(to, out, subject, progress)
+    warn(notes)
+
+
+def read_subject(given: Input, choice: ModelChoice | None) -> Subject:
+    """Read the input, and fit it if a model is chosen."""
+    with progress_bar() as progress:
+        if given.project:
+            with given.open_project() as project:
+                fit = project_fit(project, choice, progress) if choice else None
+                subject, notes = project_subject(project, fit), tuple[str, ...]()
+        else:
+            model = choice.model() if choice else None
+            loaded = load(given.sources, progress, encode=model is not None)
+            fit = model.fit(loaded.study.dataset, progress) if model else None
+            subject, notes = loaded_subject(loaded, fit), loaded.study.notes
+    warn((*notes, *(fit.notes if fit else ())))
+    return subject
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(filter(None, map(str.strip, text.split(","))))
+
+
+def _only_answers(given: Input) -> Path:
+    if given.project or len(given.sources.answers) != 1:
+        raise click.UsageError("Name the Mechanical Turk results file with --results.")
+    return given.sources.answers[0]

@@ -1,0 +1,137 @@
+"""The formats that can be exported, by name."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdstudio.errors import CrowdStudioError
+from crowdstudio.export import image_sets, label_tables
+from crowdstudio.export.answers import write_answers
+from crowdstudio.export.approvals import write_approvals
+from crowdstudio.export.cvat import write_cvat
+from crowdstudio.export.label_studio import write_tasks
+from crowdstudio.export.subject import Notes, Subject
+from crowdstudio.progress import Progress, silent
+
+
+class Target(NamedTuple):
+    title: str
+    summary: str
+    file_name: str  # what to suggest; without a suffix it is a folder
+    write: Callable[[Path, Subject, Progress], Notes]
+    needs_fit: bool = True
+    takes_selection: bool = True
+
+    @property
+    def is_folder(self) -> bool:
+        return not Path(self.file_name).suffix
+
+
+def _write_scorecards(path: Path, subject: Subject, progress: Progress) -> Notes:
+    from crowdstudio.analysis.scorecards import scorecards
+    from crowdstudio.export.workers import write_workers_csv
+
+    dataset = subject.study.dataset
+    if subject.selection is not None:
+        dataset = dataset.keeping(np.isin(dataset.answers.item, subject.items))
+    cards = scorecards(subject.fitted, dataset, progress, terms=subject.study.terms)
+    write_workers_csv(path, cards)
+    return cards.notes
+
+
+def _write_approvals(path: Path, subject: Subject, progress: Progress) -> Notes:
+    if subject.approvals is None:
+        raise CrowdStudioError("Give the results file, and say whom to approve and to reject.")
+    return write_approvals(path, subject.approvals, progress)
+
+
+def _write_report(path: Path, subject: Subject, progress: Progress) -> Notes:
+    from crowdstudio.export.report import write_report  # matplotlib is slow to import
+
+    return write_report(path, subject, progress)
+
+
+TARGETS = {
+    "csv": Target(
+        "Labels as CSV",
+        "A row for each item: its labels, their posteriors, and whether the model or you decided.",
+        "labels.csv",
+        label_tables.write_as_csv,
+    ),
+    "xlsx": Target(
+        "Labels for Excel",
+        "A workbook with a row for each item: its labels, their posteriors and their sources.",
+        "labels.xlsx",
+        label_tables.write_as_xlsx,
+    ),
+    "jsonl": Target(
+        "Labels as JSON Lines",
+        "An object for each item, with its labels, their posteriors and their sources.",
+        "labels.jsonl",
+        label_tables.write_as_json_lines,
+    ),
+    "huggingface": Target(
+        "Hugging Face",
+        "An image folder with metadata.jsonl. Images are copied unless they are there already.",
+        "huggingface",
+        image_sets.write_hugging_face,
+    ),
+    "fiftyone": Target(
+        "FiftyOne",
+        "A multi-label classification dataset, with a copy of the images.",
+        "fiftyone",
+        image_sets.write_fiftyone,
+    ),
+    "label-studio": Target(
+        "Label Studio",
+        "Tasks with the labels as predictions, and beside them the config that shows them.",
+        "tasks.json",
+        write_tasks,
+    ),
+    "cvat": Target(
+        "CVAT",
+        "The labels as tags, to upload as annotations in the format CVAT 1.1.",
+        "annotations.xml",
+        write_cvat,
+    ),
+    "scorecards": Target(
+        "Scorecards",
+        "A row for each worker, with their quality, rates and flag.",
+        "workers.csv",
+        _write_scorecards,
+    ),
+    "answers": Target(
+        "Raw answers",
+        "Every answer as it was given, also the replaced, the rejected and the excluded.",
+        "answers.csv",
+        write_answers,
+        needs_fit=False,
+    ),
+    "mturk": Target(
+        "Approve and reject",
+        "Your Mechanical Turk results file, with your verdict on each worker, to upload again.",
+        "reviewed.csv",
+        _write_approvals,
+        needs_fit=False,
+        takes_selection=False,
+    ),
+    "report": Target(
+        "Report",
+        "One page to send to a colleague: labels, agreement, audit, workers and doubtful images.",
+        "report.html",
+        _write_report,
+        takes_selection=False,
+    ),
+}
+
+
+def export(name: str, path: str | Path, subject: Subject, progress: Progress = silent) -> Notes:
+    """Write `subject` in one of `TARGETS`, whole or not at all. Returns notes for the user."""
+    if name not in TARGETS:
+        raise CrowdStudioError(f"There is no format {name!r}. Choose from {', '.join(TARGETS)}.")
+    target = TARGETS[name]
+    if subject.selection is not None and not target.takes_selection:
+        raise CrowdStudioError(f"The {name} format covers all items. Leave out the selection.")
+    return target.write(Path(path), subject, progress)

@@ -1,0 +1,50 @@
+"""What a project, or files just read, give to an export."""
+
+from pathlib import Path
+
+import numpy as np
+
+from crowdstudio.data import Dataset, Ints
+from crowdstudio.data.names import positions
+from crowdstudio.errors import InputError
+from crowdstudio.export.subject import Subject
+from crowdstudio.formats.cells import cleaned
+from crowdstudio.formats.file import file_at
+from crowdstudio.formats.intake import Intake, some
+from crowdstudio.formats.table import Table
+from crowdstudio.models import Fit
+from crowdstudio.project.project import Project
+from crowdstudio.project.sources import Loaded
+
+
+def project_subject(project: Project, fit: Fit | None) -> Subject:
+    stored = project.log()
+    return Subject(
+        project.study(),
+        fit,
+        urls=project.urls(),
+        log=stored.log,
+        excluded=stored.excluded,
+        thresholds=project.setting("thresholds", {}),
+        title=project.path.stem,
+    )
+
+
+def loaded_subject(loaded: Loaded, fit: Fit | None) -> Subject:
+    """Its title is the name of the folder that the first file lies in."""
+    sources = loaded.sources
+    first = next(filter(None, (*sources.answers, sources.images, sources.features)), Path())
+    title = first.absolute().parent.name or "Labels"
+    return Subject(loaded.study, fit, urls=loaded.urls, log=loaded.log, title=title)
+
+
+def read_selection(path: Path, dataset: Dataset) -> Ints:
+    """The numbers of the items in a table's first column, which may have a heading."""
+    table = Table.of(file_at(path, Intake()))
+    names = [table.header[0], *(cleaned(row[0]) for _, row in table.rows())]
+    numbers = positions(names, dataset.items)
+    if unknown := [names[row] for row in np.flatnonzero(numbers < 0) if row > 0]:
+        raise InputError(path, f"names unknown items: {some(unknown)}", "Check their spelling.")
+    if not (numbers >= 0).any():
+        raise InputError(path, "names no item", "List the items in its first column.")
+    return numbers[numbers >= 0]
