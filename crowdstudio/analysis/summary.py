@@ -72,6 +72,7 @@ def co_occurrence(dataset: Dataset, fit: Fit, labels: Ints) -> Floats:
     that ticked the column's label. The diagonal, and a label with no items, are NaN.
     """
     calls = fit.calls[:, labels].astype(np.float32)
+    both: Floats
     if fit.exclusive:
         both = calls.T @ dataset.tally.item_ticks[:, labels]
         total = calls.T @ dataset.answers_per_item

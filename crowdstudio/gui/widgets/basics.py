@@ -72,9 +72,10 @@ def scrolled(layout: QLayout) -> QScrollArea:
     return area
 
 
-def split(name: str, widths: Mapping[QWidget, int]) -> QSplitter:
+def split(name: str, widths: Mapping[W, int]) -> QSplitter:
     """Widgets side by side, with dividers that the window remembers under `name`."""
-    splitter = QSplitter(objectName=name, childrenCollapsible=False)
+    splitter = QSplitter(childrenCollapsible=False)
+    splitter.setObjectName(name)
     for number, (widget, width) in enumerate(widths.items()):
         splitter.addWidget(widget)
         splitter.setStretchFactor(number, width // 10)

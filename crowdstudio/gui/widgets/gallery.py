@@ -130,7 +130,7 @@ class Gallery(QTableView):
         self._repaint()
 
     def set_current(self, item: int | None, scroll: bool = True) -> None:
-        places = np.flatnonzero(self.items == item) if item is not None else ()
+        places = np.flatnonzero(self.items == item)
         self._place = int(places[0]) if len(places) else None
         if scroll and self._place is not None:
             self.scrollTo(self.index_at(self._place))
@@ -180,9 +180,14 @@ class Gallery(QTableView):
             1, self.viewport().height() // self.verticalHeader().defaultSectionSize()
         )
         steps: dict[int, int] = {
-            key.Key_Left: -1, key.Key_Right: 1, key.Key_Up: -width, key.Key_Down: width,
-            key.Key_PageUp: -page, key.Key_PageDown: page,
-            key.Key_Home: -count, key.Key_End: count,
+            key.Key_Left: -1,
+            key.Key_Right: 1,
+            key.Key_Up: -width,
+            key.Key_Down: width,
+            key.Key_PageUp: -page,
+            key.Key_PageDown: page,
+            key.Key_Home: -count,
+            key.Key_End: count,
         }
         if event.key() in steps and count:
             start = -1 if self._place is None else self._place

@@ -72,7 +72,7 @@ def _by_label(fit: Fit) -> _Coloring:
     entries = [(fit.labels[label], series_color(n)) for n, label in enumerate(commonest)]
     # The last row serves the items with no label, whose number is -1.
     table = np.tile(np.array(color("outline").getRgb(), np.uint8), (len(fit.labels) + 1, 1))
-    table[commonest] = [QColor(tone).getRgb() for _, tone in entries]
+    table[commonest] = np.array([QColor(tone).getRgb() for _, tone in entries])
     if not np.isin(main, commonest).all():
         entries.append(("none" if len(commonest) == len(fit.labels) else "other", "outline"))
     return _Coloring(table[main], None, entries)

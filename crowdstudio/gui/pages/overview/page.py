@@ -2,12 +2,15 @@
 
 from PySide6.QtWidgets import QGridLayout
 
+from crowdstudio.analysis.audit import Audit, audit
+from crowdstudio.analysis.metrics import Reliability
 from crowdstudio.analysis.summary import Summary, summarise
 from crowdstudio.data import Dataset
 from crowdstudio.gui.pages.base import Page
 from crowdstudio.gui.pages.overview.labels_card import LabelsCard
 from crowdstudio.gui.pages.overview.next_card import NextCard
 from crowdstudio.gui.pages.overview.quality_card import QualityCard
+from crowdstudio.gui.scales import series_color
 from crowdstudio.gui.session import Session
 from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import GAP, MARGIN, Card, Tile, column, label, row, scrolled
@@ -15,6 +18,7 @@ from crowdstudio.gui.widgets.convergence import ConvergencePlot
 from crowdstudio.gui.widgets.heat_table import HeatTable
 from crowdstudio.gui.widgets.plots import Plot
 from crowdstudio.models import Fit
+from crowdstudio.project.fitting import project_thresholds
 
 _TILES = {
     "Items": "Everything there is to label",
@@ -37,7 +41,12 @@ class OverviewPage(Page):
         self.together = HeatTable("Labels that go together")
         self._together_card = Card("Labels that go together", self.together, None)
         self.reliability = Plot("Reliability", "Posterior", "Truly applies")
-        self._reliability_card = Card("Can the posteriors be believed?", (self.reliability, 1))
+        self._reliability_card = Card(
+            "Can the posteriors be believed?",
+            (self.reliability, 1),
+            note="They can where the line follows the diagonal.",
+        )
+        self._curves: dict[str, Reliability | None] = {"Truth": None, "Audit": None}
         self._convergence = ConvergencePlot(session)
         self._convergence_card = Card("Convergence", (self._convergence, 1))
         for plot in (self.reliability, self._convergence):
@@ -67,6 +76,13 @@ class OverviewPage(Page):
             lambda _: summarise(study, fit),
             lambda summary: self._show(summary, study.dataset, fit),
         )
+        assert self.session.project is not None
+        thresholds = project_thresholds(self.session.project)
+        self.session.jobs.start(
+            "overview.audit",
+            lambda progress: audit(study.dataset, [fit.model], thresholds, progress),
+            self._show_audit,
+        )
 
     def _show(self, summary: Summary, dataset: Dataset, fit: Fit) -> None:
         self._show_counts(summary, dataset)
@@ -74,7 +90,8 @@ class OverviewPage(Page):
         self.quality.show_summary(summary)
         self.labels.show_summary(summary, fit)
         self._show_together(summary, fit)
-        self._show_reliability(summary)
+        self._curves["Truth"] = summary.scored.reliability if summary.scored else None
+        self._show_reliability()
 
     def _show_counts(self, summary: Summary, dataset: Dataset) -> None:
         n_items, n_answers, alpha = dataset.n_items, len(dataset.answers), summary.agreement.overall
@@ -122,11 +139,16 @@ class OverviewPage(Page):
         )
         card.setVisible(len(names) > 1)
 
-    def _show_reliability(self, summary: Summary) -> None:
-        self._reliability_card.setVisible(summary.scored is not None)
-        if summary.scored:
-            curve = summary.scored.reliability
-            self._reliability_card.set_note("Against truth. Under the diagonal is overconfident.")
-            self.reliability.wipe()
-            self.reliability.line([0, 1], [0, 1], "faint", dashed=True)
-            self.reliability.line(curve.predicted, curve.observed, dots=True)
+    def _show_audit(self, found: Audit | None) -> None:
+        self.quality.show_audit(found)
+        self._curves["Audit"] = found.models[0].reliability if found else None
+        self._show_reliability()
+
+    def _show_reliability(self) -> None:
+        self._reliability_card.setVisible(any(self._curves.values()))
+        self.reliability.wipe()
+        self.reliability.line([0, 1], [0, 1], "faint", dashed=True)
+        for number, (name, curve) in enumerate(self._curves.items()):
+            if curve:
+                tone = series_color(number)
+                self.reliability.line(curve.predicted, curve.observed, tone, name, dots=True)

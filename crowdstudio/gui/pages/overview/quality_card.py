@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
+from crowdstudio.analysis.audit import Audit
 from crowdstudio.analysis.summary import Summary
 from crowdstudio.gui.session import Session
 from crowdstudio.gui.text import counted
@@ -31,13 +32,23 @@ class QualityCard(Card):
         self.audited.line.addWidget(self.audit)
         self.estimate = _Figure("The model's own estimate")
         self.estimate.value.setEnabled(False)
-        note = "Macro-F1: 1 means nothing missed and nothing wrongly added."
+        note = "F1 is 1 when nothing is missed and nothing wrongly added."
         parts = self.truth, self.audited, self.estimate, None
         super().__init__("How good are the labels?", *parts, note=note)
+        self.show_audit(None)
 
     def show_summary(self, summary: Summary) -> None:
         self.truth.setVisible(summary.scored is not None)
         if scored := summary.scored:
-            self.truth.set_value(scored.macro_f1, f"Measured on {counted(scored.n_items, 'item')}.")
-        self.audited.set_value(None, "Label a random sample to find out.")
+            self.truth.set_value(
+                scored.macro_f1, f"Mean over labels, on {counted(scored.n_items, 'item')}."
+            )
         self.estimate.set_value(summary.estimated_f1, "Not a measurement; it tends to run high.")
+
+    def show_audit(self, audit: Audit | None) -> None:
+        if audit is None:
+            self.audited.set_value(None, "Label a random sample to find out.")
+            return
+        f1, sample = audit.models[0].overall.f1, counted(audit.n_items, "random item")
+        remark = f"All labels pooled, on {sample}: {f1.low:.2f} to {f1.high:.2f} (95%)."
+        self.audited.set_value(f1.value, remark)

@@ -1,0 +1,76 @@
+import threading
+
+import pytest
+from PySide6.QtCore import QThread
+
+from crowdstudio.gui.jobs import JobRunner
+from crowdstudio.progress import Step
+
+
+@pytest.fixture
+def jobs(qapp):
+    runner = JobRunner()
+    yield runner
+    runner.shut_down()
+
+
+def until_cancelled(progress):
+    while True:
+        progress(Step("Waiting"))
+        QThread.msleep(1)
+
+
+def test_work_runs_elsewhere_and_its_result_arrives_here_unchanged(jobs, qtbot):
+    seen, value = [], {1: [2]}
+    jobs.start(
+        "a",
+        lambda _: (threading.get_ident(), value),
+        lambda result: seen.append((threading.get_ident(), *result)),
+    )
+    qtbot.waitUntil(lambda: jobs.idle)
+    [(delivered_on, worked_on, result)] = seen
+    assert delivered_on == threading.get_ident() != worked_on
+    assert result is value
+
+
+def test_the_newest_request_wins_even_over_work_that_never_checks(jobs, qtbot):
+    seen, go = [], threading.Event()
+    jobs.start("a", lambda _: go.wait() and "stale", seen.append)
+    jobs.start("a", lambda _: "skipped", seen.append)
+    jobs.start("a", lambda _: "newest", seen.append)
+    go.set()
+    qtbot.waitUntil(lambda: jobs.idle)
+    assert seen == ["newest"]
+
+
+def test_jobs_in_turn_all_run_in_order(jobs, qtbot):
+    seen = []
+    for number in range(5):
+        jobs.start("a", lambda _, number=number: number, seen.append, in_turn=True)
+    qtbot.waitUntil(lambda: jobs.idle)
+    assert seen == [0, 1, 2, 3, 4]
+
+
+def test_a_long_job_does_not_hold_up_another_and_can_be_cancelled(jobs, qtbot):
+    seen = []
+    jobs.start("long", until_cancelled, seen.append, failed=seen.append)
+    jobs.start("short", lambda _: "done", seen.append)
+    qtbot.waitUntil(lambda: seen == ["done"])
+    assert jobs.running("long")
+    jobs.cancel("long")
+    assert not jobs.running("long")
+    qtbot.waitUntil(lambda: jobs.idle)
+    assert seen == ["done"]
+
+
+def test_an_error_that_the_job_does_not_handle_is_announced(jobs, qtbot):
+    with qtbot.waitSignal(jobs.failed) as caught:
+        jobs.start("a", lambda _: 1 / 0)
+    assert isinstance(caught.args[0], ZeroDivisionError)
+
+
+def test_a_stream_delivers_each_result_and_then_ends(jobs, qtbot):
+    seen = []
+    jobs.stream("a", lambda _: iter("xy"), seen.append, lambda: seen.append("end"))
+    qtbot.waitUntil(lambda: jobs.idle)
+    assert seen == ["x", "y", "end"]

@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from crowdstudio.analysis.metrics import macro_f1
+from crowdstudio.data import Decisions, Source
+from tests.crowds import simulated
+
+
+def test_counts_and_the_score_against_truth(app):
+    page = app.open()
+    assert [page.tiles[name].value.text() for name in ("Items", "Answers")] == ["40", "120"]
+    measured = macro_f1(app.session.study.truth, app.session.fit.calls)
+    assert page.quality.truth.value.text() == f"{measured:.3f}"
+    assert page.quality.audited.value.text() == "–"
+
+
+def test_an_audit_shows_apart_from_the_estimate(app):
+    study, items = simulated(60), np.arange(20)
+    decisions = Decisions.of_items(items, study.truth.values[items], Source.RANDOM)
+    page = app.open(replace(study, dataset=replace(study.dataset, decisions=decisions), truth=None))
+    assert page.quality.truth.isHidden()
+    assert "20 random items" in page.quality.audited.remark.text()
+    assert not page.reliability.isHidden()
+
+
+def test_the_slider_moves_one_label_towards_recall_and_back(app):
+    card = app.open().labels
+    before = app.session.fit.calls.sum(axis=0)
+    app.qtbot.keyClick(card.which, Qt.Key_Down)
+    app.qtbot.keyClick(card.slider, Qt.Key_End)
+    app.settle()
+    after = app.session.fit.calls.sum(axis=0)
+    assert after[0] > before[0]
+    assert after[1:].tolist() == before[1:].tolist()
+    app.click(card.reset)
+    assert app.session.fit.calls.sum(axis=0).tolist() == before.tolist()
+
+
+def test_exclusive_labels_can_be_overridden(app):
+    card = app.open().labels
+    app.click(card.exclusive)
+    assert (app.session.fit.calls.sum(axis=1) == 1).all()
+    assert card.control.isHidden()
