@@ -1,19 +1,165 @@
-"""Reading answers, whatever format they are in."""
+"""Reading answers, whatever format they are in. A format is told by content, never by name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
-from crowdstudio.formats.file import files_at
-from crowdstudio.formats.intake import Intake, Reading
+from crowdstudio.errors import CrowdStudioError, InputError
+from crowdstudio.formats import arff
+from crowdstudio.formats.columns import fitting
+from crowdstudio.formats.file import File, files_at
+from crowdstudio.formats.intake import ChoiceNeeded, Intake, Reading, quoted, some
 from crowdstudio.formats.plain import LAYOUTS, read_plain
-from crowdstudio.formats.table import Table
+from crowdstudio.formats.platforms import (
+    appen,
+    cvat,
+    label_studio,
+    matrices,
+    mturk,
+    prodigy,
+    sagemaker,
+    toloka,
+    zooniverse,
+)
+from crowdstudio.formats.platforms.export import Export
+from crowdstudio.formats.platforms.forms import Forms
 
-FORMATS = LAYOUTS
+
+class Platform(NamedTuple):
+    title: str
+    fits: Callable[[Export], bool]
+    read: Callable[[Export, Forms], None]
+
+
+PLATFORMS = {
+    "cvat": Platform("CVAT", cvat.fits, cvat.read),
+    "mturk": Platform("Mechanical Turk", mturk.fits, mturk.read),
+    "toloka": Platform("Toloka", toloka.fits, toloka.read),
+    "appen": Platform("Appen", appen.fits, appen.read),
+    "zooniverse": Platform("Zooniverse", zooniverse.fits, zooniverse.read),
+    "label-studio": Platform("Label Studio", label_studio.fits, label_studio.read),
+    "prodigy": Platform("Prodigy", prodigy.fits, prodigy.read),
+    "peerannot": Platform("peerannot", matrices.fits_peerannot, matrices.read_peerannot),
+    "cleanlab": Platform("cleanlab matrix", matrices.fits_cleanlab, matrices.read_cleanlab),
+}
+FORMATS = {
+    **dict(zip(LAYOUTS, ("Tag lists", "Yes or no", "Wide table", "One tick per row"), strict=True)),
+    **{name: platform.title for name, platform in PLATFORMS.items()},
+    sagemaker.NAME: "SageMaker Ground Truth",
+    arff.NAME: "ARFF",
+}
+"""Each format's name for `--format`, and its title."""
+_ALIASES = {
+    "crowdflower": "appen",
+    "labelstudio": "label-studio",
+    "mulan": "arff",
+    "meka": "arff",
+    **dict.fromkeys(("crowd-kit", "crowdkit", "csv", "tsv", "xlsx", "auto")),
+}
 
 
 def read_answers(paths: Sequence[str | Path], intake: Intake) -> list[Reading]:
-    readings = []
-    for path in paths:
-        with files_at(path, intake) as files:
-            readings += [read_plain(Table.of(file), intake.format) for file in files]
+    """One reading for each file of answers among `paths`, which may be folders and zips."""
+    format = _format_named(intake.format)
+    with ExitStack() as stack:
+        groups = [(path, stack.enter_context(files_at(path, intake))) for path in paths]
+        files = [file for _, group in groups for file in group]
+        readings, job_files = [], []
+        for path, group in groups:
+            # What the user named must be read. A folder or a zip may hold other things too.
+            named = len(group) == 1 and group[0].name == str(Path(path))
+            found = group if named else _holding_answers(path, group, intake)
+            for file in found:
+                if sagemaker.kind_of(file):
+                    job_files.append(file)
+                elif not arff.is_label_list(file):
+                    readings.append(_read(Export(file, files), format))
+        readings += sagemaker.read_jobs(job_files)
+    _check_questions(readings, intake)
+    formats = {reading.understood.format for reading in readings}
+    if len(readings) > 1 and formats == {"label-studio"}:
+        return label_studio.across_installs(readings, intake)
     return readings
+
+
+def format_of(file: File) -> str | None:
+    """The platform that a file is from, "table" for a plain table of answers, or None."""
+    try:
+        if sagemaker.kind_of(file):
+            return sagemaker.NAME
+        if arff.is_arff(file) or arff.is_label_list(file):
+            return arff.NAME
+        export = Export(file)
+        chosen = file.intake.columns
+        has_roles = all(
+            fitting(export.keys, r) or chosen.get(r) in export.keys for r in ("item", "worker")
+        )
+        return _platform_of(export) or ("table" if has_roles and not export.is_json else None)
+    except InputError:
+        return None
+
+
+def _format_named(name: str | None) -> str | None:
+    if name is None:
+        return None
+    key = name.strip().lower().replace("_", "-").replace(" ", "-")
+    if key not in FORMATS and key not in _ALIASES:
+        raise CrowdStudioError(
+            f"There is no format {quoted(name)}. Use one of {', '.join(FORMATS)}."
+        )
+    return _ALIASES.get(key, key)
+
+
+def _platform_of(export: Export) -> str | None:
+    return next((name for name, platform in PLATFORMS.items() if platform.fits(export)), None)
+
+
+def _holding_answers(path: str | Path, group: Sequence[File], intake: Intake) -> list[File]:
+    found = {file: format_of(file) for file in group}
+    if not any(found.values()):
+        if len(group) == 1:
+            return list(group)  # reading it says what is wrong
+        remedy = "Name the file itself to learn why. A folder of images goes with --images."
+        raise InputError(path, "holds no file of answers", remedy)
+    if others := [file.path.name for file in group if not found[file]]:
+        intake.note(f"{path}: passed over files that hold no answers: {some(others)}.")
+    return [file for file in group if found[file]]
+
+
+def _read(export: Export, format: str | None) -> Reading:
+    file = export.file
+    if format == arff.NAME or arff.is_arff(file):
+        return arff.read_arff(file, export.others)
+    if format not in LAYOUTS:
+        found = _platform_of(export)
+        if format and format != found and not (format == "cleanlab" and _is_table(export)):
+            remedy = "Leave out --format, so that it is recognised."
+            raise InputError(file.name, f"is not in the format {quoted(format)}", remedy)
+        if format := format or found:
+            forms = Forms(file)
+            PLATFORMS[format].read(export, forms)
+            return forms.reading(format)
+    if not _is_table(export):
+        titles = ", ".join(list(FORMATS.values())[len(LAYOUTS) :])
+        remedy = f"Give a table of item, worker and labels, or an export of: {titles}."
+        raise InputError(file.name, "holds no answers in a known format", remedy)
+    return read_plain(export.table, format)
+
+
+def _is_table(export: Export) -> bool:
+    return not export.is_json and bool(export.keys)
+
+
+def _check_questions(readings: Sequence[Reading], intake: Intake) -> None:
+    """Every question that the user named must be in some file."""
+    known = {name for reading in readings for name in reading.understood.chosen}
+    known.update(label for reading in readings for label in reading.log.labels)
+    asking = [reading.understood for reading in readings if reading.understood.questions]
+    if unknown := [name for name in intake.questions if name not in known]:
+        if not asking:
+            intake.note(f"Plain tables have no questions, so {some(unknown)} was not used.")
+            return
+        names = some((question.name for question in asking[0].questions), 40)
+        problem = f"has no question {some(unknown)}, only {names}"
+        raise ChoiceNeeded(asking[0], problem, "Name one of those with --question.")

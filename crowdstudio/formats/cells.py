@@ -12,7 +12,12 @@ from functools import lru_cache
 from math import isfinite, nan
 from typing import Any
 
-_ESCAPED = re.compile(r"'+[=+\-@\t\r]")
+import numpy as np
+
+from crowdstudio.data.limits import MAX_NESTING
+from crowdstudio.formats.escaping import unescaped
+
+_STRINGS = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _INVISIBLE = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
 _SEPARATORS = "|\n;,"
 _SIGNS = {
@@ -30,12 +35,18 @@ _MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 _OFFSETS = {"PST": "-08:00", "PDT": "-07:00", "UTC": "+00:00", "GMT": "+00:00"}
 
 
+class TooDeep(ValueError):
+    def __str__(self) -> str:
+        return f"JSON is nested more than {MAX_NESTING} deep"
+
+
 def cleaned(cell: str) -> str:
     """Without padding, or the apostrophe that keeps a spreadsheet from running it."""
     cell = cell.strip(_INVISIBLE)
-    return cell[1:] if cell[:1] == "'" and _ESCAPED.match(cell) else cell
+    return unescaped(cell) if cell[:1] == "'" else cell
 
 
+@lru_cache(maxsize=256)
 def sign(cell: str) -> int | None:
     """+1 for yes, -1 for no, 0 for not asked, and None for anything else."""
     return _SIGNS.get(cleaned(cell).lower())
@@ -43,6 +54,8 @@ def sign(cell: str) -> int | None:
 
 def amount(cell: object) -> float:
     """A number such as `12`, `0,5` or `$0.40`; NaN for anything else."""
+    if cell is None:
+        return nan
     try:
         value = float(cell)  # type: ignore[arg-type]
     except (ValueError, TypeError, OverflowError):
@@ -74,9 +87,19 @@ def moment(cell: object) -> float:
         return nan
 
 
+def check_nesting(text: str) -> None:
+    """Raise `TooDeep` if JSON text is nested beyond the limit."""
+    if text.count("[") + text.count("{") > MAX_NESTING:
+        marks = np.frombuffer(_STRINGS.sub("", text).encode(errors="replace"), np.uint8) | 0x20
+        brackets = marks[(marks == ord("{")) | (marks == ord("}"))]  # | 0x20 makes [ a {
+        if np.cumsum(np.where(brackets == ord("{"), 1, -1)).max(initial=0) > MAX_NESTING:
+            raise TooDeep
+
+
 def literal(text: str) -> Any:
     """The value of JSON or of a Python literal, which is never run. Raises ValueError."""
-    with suppress(ValueError, RecursionError):
+    check_nesting(text)
+    with suppress(ValueError):
         return json.loads(text)
     try:
         with warnings.catch_warnings(action="ignore"):

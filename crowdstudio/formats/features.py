@@ -2,7 +2,7 @@
 
 import csv
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import numpy as np
 from crowdstudio.data import Floats
 from crowdstudio.data.limits import check_size
 from crowdstudio.errors import InputError
+from crowdstudio.formats.arff import is_arff, read_arff
 from crowdstudio.formats.cells import amount, cleaned
 from crowdstudio.formats.columns import fitting
 from crowdstudio.formats.file import File, check_bytes, file_at
@@ -25,7 +26,10 @@ Block = tuple[Sequence[int], list[str], Floats]  # row numbers, items, (rows, di
 
 def read_features(path: str | Path, intake: Intake) -> FeatureRows:
     file = file_at(path, intake)
-    blocks = _archive(file) if _is_archive(file) else _Columns(Table.of(file)).blocks()
+    is_archive = _is_archive(file)
+    if not is_archive and is_arff(file) and (features := read_arff(file).features):
+        return features
+    blocks = _archive(file) if is_archive else _Columns(Table.of(file)).blocks()
     items: list[str] = []
     parts = []
     for numbers, names, values in blocks:
@@ -41,6 +45,16 @@ def read_features(path: str | Path, intake: Intake) -> FeatureRows:
     if repeats := len(items) - items.count("") - len(last):
         file.note(f"{counted(repeats, 'row')} replaced by a later row for the same item.")
     return FeatureRows(tuple(last), values[list(last.values())])
+
+
+def stacked(parts: Mapping[str, FeatureRows]) -> FeatureRows:
+    """The rows of several files, by file name, one after another."""
+    first, *_ = parts.values()
+    for file, part in parts.items():
+        if part.values.shape[1] != first.values.shape[1]:
+            raise InputError(file, "has other features than the file before it", "Give it alone.")
+    items = tuple(item for part in parts.values() for item in part.items)
+    return FeatureRows(items, np.concatenate([part.values for part in parts.values()]))
 
 
 def _checked(file: File, numbers: Sequence[int], items: list[str], values: Floats) -> Floats:

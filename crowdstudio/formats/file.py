@@ -17,6 +17,8 @@ from crowdstudio.data.limits import MAX_FILE_BYTES
 from crowdstudio.errors import InputError
 from crowdstudio.formats.intake import Intake
 
+LONGEST_RECORD = 1 << 26  # bytes in one row, line or JSON record
+
 _BLOCK = 1 << 20
 _DATA_SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson"),
@@ -156,7 +158,7 @@ def files_at(path: str | Path, intake: Intake) -> Iterator[list[File]]:
     """The file at `path`, or the data files in it if it is a folder or a zip."""
     with ExitStack() as stack:
         if Path(path).is_dir():
-            names = sorted(name for name, _ in walk(Path(path)) if _is_data(name, ".zip"))
+            names = sorted(name for name, _ in walk(Path(path)) if is_data(name, ".zip"))
             outer = [file_at(Path(path, name), intake) for name in names]
         else:
             outer = [file_at(path, intake)]
@@ -189,7 +191,7 @@ def _unpacked(file: File, stack: ExitStack) -> list[File]:
         return [file]
     with _readable(file.name):
         archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(file.opener())))
-    members = [member for member in archive.infolist() if _is_data(member.filename)]
+    members = [member for member in archive.infolist() if is_data(member.filename)]
     check_bytes(file.name, sum(member.file_size for member in members))
     if "[Content_Types].xml" in archive.namelist():
         return [file]  # a workbook
@@ -204,7 +206,7 @@ def _unpacked(file: File, stack: ExitStack) -> list[File]:
     ]
 
 
-def _is_data(name: str, *more_suffixes: str) -> bool:
+def is_data(name: str, *more_suffixes: str) -> bool:
     hidden = any(_is_hidden(part) for part in name.split("/") if part not in (".", ".."))
     return name.lower().endswith((*_DATA_SUFFIXES, *more_suffixes)) and not hidden
 

@@ -1,6 +1,7 @@
 """Finding image files, and the item that each belongs to."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +30,12 @@ def find_images(folder: str | Path) -> dict[str, str]:
         raise InputError(folder, "is not a folder", "Name the folder that holds the images.")
     files = walk(Path(folder).absolute())
     return dict(sorted(file for file in files if file[0].lower().endswith(IMAGE_SUFFIXES)))
+
+
+def numbered_images(folder: str | Path) -> dict[str, str]:
+    """The names of peerannot's training images, `train/CLASS/NAME-NUMBER.png`, by number."""
+    names = [name for name in find_images(folder) if not name.startswith(("val/", "test/"))]
+    return {match[1]: name for name in names if (match := re.search(r"-(\d+)\.\w+$", name))}
 
 
 def match_images(

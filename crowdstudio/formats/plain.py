@@ -20,6 +20,7 @@ from crowdstudio.formats.table import Column, Numbering, Table
 
 TAG_LISTS, YES_NO, WIDE, TICKS = LAYOUTS = ("tag-lists", "yes-no", "wide", "ticks")
 _DETAILS = ("seconds", "price", "time", "status")
+_NOT_ACCEPTED = ("rejected", "excluded")
 _YES_OR_NO = "Write 1 or 0, yes or no, true or false, or leave it blank for not asked."
 
 
@@ -144,7 +145,7 @@ class _Rows:
             time=self._detail("time", moment),
             batch=nobody.codes,
         )
-        rejected = self._detail("status", lambda cell: cell.lower() == "rejected") == 1
+        rejected = self._detail("status", lambda cell: cell.lower() in _NOT_ACCEPTED) == 1
         return AnswerLog(tuple(items.cells), tuple(workers.cells), tuple(labels), answers, rejected)
 
     def _detail(self, role: str, parse: Callable[[str], float]) -> Floats:

@@ -17,15 +17,14 @@ from crowdstudio.data.limits import MAX_CELLS, MAX_ITEMS, check_size
 from crowdstudio.errors import InputError
 from crowdstudio.formats.cells import cleaned
 from crowdstudio.formats.columns import names_columns
-from crowdstudio.formats.file import File
+from crowdstudio.formats.file import LONGEST_RECORD, File
 from crowdstudio.formats.intake import quoted
 from crowdstudio.formats.workbook import Rows, sheet_names, sheet_rows
 
-_LONGEST_ROW = 1 << 26
-_SAMPLE_ROWS = 60
+SAMPLE_ROWS = 60
 _CELLS_PER_BLOCK = 2_000  # small, so that rows die before the garbage collector visits them
 
-csv.field_size_limit(_LONGEST_ROW)
+csv.field_size_limit(LONGEST_RECORD)
 
 
 class Column(NamedTuple):
@@ -69,7 +68,7 @@ class Table:
         """Find the sheet or the delimiter, and the header below any title."""
         if file.is_zip:
             ways = [("", sheet) for sheet in sheet_names(file)]
-        elif file.survey.longest_line > _LONGEST_ROW:
+        elif file.survey.longest_line > LONGEST_RECORD:
             raise InputError(file.name, "has a row of over 64 MB", "Check that it is a table.")
         else:
             ways = [(mark, "") for mark in ",\t;|" if mark in file.start] or [(",", "")]
@@ -84,7 +83,7 @@ class Table:
     @classmethod
     def _trying(cls, file: File, delimiter: str, sheet: str) -> Self | None:
         with closing(_rows(file, delimiter, sheet, strict=False)) as rows:
-            top = [[cleaned(cell) for cell in row] for row in islice(rows, _SAMPLE_ROWS)]
+            top = [[cleaned(cell) for cell in row] for row in islice(rows, SAMPLE_ROWS)]
         if not any(map(any, top)):
             return None
         place = _header_place(top)
@@ -176,7 +175,6 @@ def _rows(file: File, delimiter: str, sheet: str, strict: bool = True) -> Rows:
         yield from sheet_rows(file, sheet)
         return
     with file.text() as stream:
-        # A typed "a, b" has a space before its quotes. A tab-separated cell may start with one.
         reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
         try:
             yield from reader

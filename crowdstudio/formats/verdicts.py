@@ -5,8 +5,9 @@ from pathlib import Path
 
 from crowdstudio.data import AnswerLog, Source
 from crowdstudio.errors import InputError
+from crowdstudio.formats.arff import is_arff, read_arff
 from crowdstudio.formats.columns import Roles
-from crowdstudio.formats.file import file_at
+from crowdstudio.formats.file import File, file_at
 from crowdstudio.formats.intake import Intake, quoted
 from crowdstudio.formats.plain import read_rows
 from crowdstudio.formats.table import Table
@@ -14,12 +15,15 @@ from crowdstudio.formats.table import Table
 
 def read_truth(path: str | Path, intake: Intake) -> AnswerLog:
     """Truth, as the answers of one nameless worker."""
-    return read_rows(*_opened(path, intake))[1]
+    file = file_at(path, intake)
+    if is_arff(file) and (truth := read_arff(file).gold):
+        return truth
+    return read_rows(*_opened(file))[1]
 
 
 def read_decisions(path: str | Path, intake: Intake) -> AnswerLog:
     """Decisions, as answers whose workers are the names of members of `Source`."""
-    table, roles = _opened(path, intake)
+    table, roles = _opened(file_at(path, intake))
     roles.find("source")
     log = read_rows(table, roles)[1]
     sources = tuple(source.upper() or Source.RANDOM.name for source in log.workers)
@@ -31,8 +35,8 @@ def read_decisions(path: str | Path, intake: Intake) -> AnswerLog:
     return replace(log, workers=sources)
 
 
-def _opened(path: str | Path, intake: Intake) -> tuple[Table, Roles]:
-    table = Table.of(file_at(path, intake))
+def _opened(file: File) -> tuple[Table, Roles]:
+    table = Table.of(file)
     roles = Roles(table.file.name, table.header, {}, ())
     if not table.header[0] and not roles.candidates("item"):
         roles["item"] = 0  # the index of a saved data frame

@@ -4,21 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
-from crowdstudio.data import AnswerLog, Dataset, Features, Study
-from crowdstudio.errors import CrowdStudioError
+from crowdstudio.data import AnswerLog, Dataset, Study
 from crowdstudio.formats.answers import read_answers
-from crowdstudio.formats.features import read_features
-from crowdstudio.formats.images import ImageMatches
+from crowdstudio.formats.features import read_features, stacked
+from crowdstudio.formats.images import ImageMatches, numbered_images
 from crowdstudio.formats.intake import Intake, Reading, Understood, counted
 from crowdstudio.formats.matching import is_web_address
 from crowdstudio.formats.spelling import folded, renamed, respelled
 from crowdstudio.formats.terms import read_terms
 from crowdstudio.formats.verdicts import read_decisions, read_truth
 from crowdstudio.progress import Progress, silent
-from crowdstudio.project.catalogue import Catalogue
-from crowdstudio.project.verdicts import as_decisions, as_gold, as_truth
+from crowdstudio.project.inventory import Inventory
+from crowdstudio.project.verdicts import as_decisions, as_gold, as_truth, is_exclusive
 
 
 @dataclass(frozen=True)
@@ -41,6 +38,7 @@ class Sources:
     skip_broken: bool = False  # go on without broken rows
     gold_as_decisions: bool = False  # in place of truth
     download: bool = False  # fetch the images that are named by URL and are not in `images`
+    log: AnswerLog | None = None  # answers that are in memory, as from a data frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,102 +62,117 @@ def load(
 
     To add to a project, pass its study as `onto`: items and labels then take its names.
     """
-    given = tuple(
-        {folded(label): label.strip() for label in sources.labels if label.strip()}.values()
-    )
-    settled = tuple(dict.fromkeys((*(onto.dataset.labels if onto else ()), *given)))
+    own = onto.dataset.labels if onto else ()
+    given = {folded(label): label.strip() for label in sources.labels if label.strip()}
+    first = (*own, *(given[key] for key in given if key not in map(folded, own)))
     intake = Intake(
-        sources.format, sources.questions, sources.columns, settled, sources.skip_broken, progress
+        sources.format, sources.questions, sources.columns, first, sources.skip_broken, progress
     )
     readings = read_answers(sources.answers, intake)
-    log = respelled(_joined([reading.log for reading in readings]), intake, settled)
-    catalogue = Catalogue(intake, onto)
-    log = renamed(log, items=catalogue.add_answered(log.items))
-    addresses = {item: url for reading in readings for item, url in reading.addresses.items()}
-    urls = {item: url for item in log.items if is_web_address(url := addresses.get(item, item))}
-    matches = catalogue.add_images(sources.images, addresses) if sources.images else None
-    if sources.features:
-        catalogue.add_features(read_features(sources.features, intake), str(sources.features))
-    elif embedded := [reading.features for reading in readings if reading.features]:
-        catalogue.add_features(embedded[0], readings[0].understood.file)
-
-    intake.labels = tuple(dict.fromkeys((*settled, *log.labels)))
-    gold = [as_gold(reading.gold) for reading in readings if reading.gold]
-    decided, true = (gold, []) if sources.gold_as_decisions else ([], gold)
-    decided = [
-        *decided,
-        *([read_decisions(sources.decisions, intake)] if sources.decisions else []),
-    ]
-    decisions = respelled(_joined(decided), intake, intake.labels)
-    intake.labels = tuple(dict.fromkeys((*intake.labels, *decisions.labels)))
-    true = [*true, *([read_truth(sources.truth, intake)] if sources.truth else [])]
-    truth = respelled(_joined(true), intake, intake.labels)
-    if not catalogue.items:
-        catalogue.add_answered((*decisions.items, *truth.items))
-    if not catalogue.items:
-        raise CrowdStudioError("There are no items. Give answers, a folder of images or features.")
+    inventory = Inventory(intake, onto)
+    logs = [reading.log for reading in readings]
+    log = _taken_in([*logs, sources.log] if sources.log else logs, intake)
+    log = renamed(log, items=inventory.add_answered(log.items))
+    urls, matches = _add_images(inventory, sources, readings)
+    _add_features(inventory, sources, readings, intake)
+    decisions, truth = _verdicts(sources, readings, intake)
+    inventory.require_items((*decisions.items, *truth.items))
     terms = read_terms(sources.workers, intake) if sources.workers else {}
 
-    kept = log if sources.keep_rejected or not log.rejected.any() else log.take(~log.rejected)
     # Truth names the labels only where nothing else does, and so there is no fit to leak into.
-    extra = intake.labels[len(settled) :] or (() if settled else truth.labels)
+    labels = intake.labels or truth.labels
     dataset = Dataset.from_log(
-        _with_labels(kept, [label for label in extra if label not in kept.labels]),
-        items=catalogue.items,
+        _accepted(_with_labels(log, labels), sources.keep_rejected, intake),
+        items=inventory.items,
         workers=terms,
-        labels=settled,
+        labels=first,
         exclusive=sources.exclusive,
     )
-    _note_counts(intake, log, kept, dataset)
+    _note_replaced(log, sources.keep_rejected, dataset, intake)
+    reference = as_truth(inventory.known(truth, "truth"), dataset, intake)
+    if reference and not len(log) and sources.exclusive is None:
+        dataset = replace(dataset, exclusive=is_exclusive(reference))
     dataset = replace(
         dataset,
-        features=catalogue.features(dataset.items),
-        decisions=as_decisions(catalogue.known(decisions, "decisions"), dataset),
+        decisions=as_decisions(inventory.known(decisions, "decisions"), dataset),
+        features=inventory.features(dataset.items, sources.encoder if encode else None),
     )
-    reference = as_truth(catalogue.known(truth, "truth"), dataset, intake)
-    if reference and not len(log) and sources.exclusive is None:
-        one_each = (reference.values.sum(axis=1) == reference.known.any(axis=1)).all()
-        dataset = replace(dataset, exclusive=bool(one_each) and dataset.n_labels > 1)
-    if encode and dataset.features is None and catalogue.images:
-        features = _encoded(dataset.items, catalogue.images, sources.encoder, intake)
-        dataset = replace(dataset, features=features)
-    study = Study(dataset, reference, catalogue.images, terms, intake.notes)
+    study = Study(dataset, reference, inventory.images, terms, intake.notes)
     files = tuple(reading.understood for reading in readings)
-    n_gold = len({item for part in gold for item in part.items})
-    return Loaded(sources, study, log, _format(readings), urls, files, matches, n_gold)
+    format = ", ".join(dict.fromkeys(file.format for file in files)) or "none"
+    n_gold = len({item for reading in readings if reading.gold for item in reading.gold.items})
+    return Loaded(sources, study, log, format, urls, files, matches, n_gold)
 
 
-def _joined(logs: Sequence[AnswerLog]) -> AnswerLog:
-    return logs[0] if len(logs) == 1 else AnswerLog.joined(logs)
+def _joined(logs: Sequence[AnswerLog], intake: Intake) -> AnswerLog:
+    """One log, with its labels spelled as those that came before."""
+    return respelled(logs[0] if len(logs) == 1 else AnswerLog.joined(logs), intake, intake.labels)
+
+
+def _taken_in(logs: Sequence[AnswerLog], intake: Intake) -> AnswerLog:
+    """As `_joined`, and its labels become labels of the study."""
+    log = _joined(logs, intake)
+    intake.labels = tuple(dict.fromkeys((*intake.labels, *log.labels)))
+    return log
+
+
+def _add_images(
+    inventory: Inventory, sources: Sources, readings: Sequence[Reading]
+) -> tuple[dict[str, str], ImageMatches | None]:
+    addresses = {item: url for reading in readings for item, url in reading.addresses.items()}
+    urls = {
+        item: url for item in inventory.items if is_web_address(url := addresses.get(item, item))
+    }
+    matches = None
+    if sources.images:
+        if any(reading.understood.format == "peerannot" for reading in readings):
+            addresses |= numbered_images(sources.images)
+        matches = inventory.add_images(sources.images, addresses)
+    if sources.download:
+        inventory.download(urls)
+    if matches:
+        matches = inventory.note_images(matches)
+    return urls, matches
+
+
+def _add_features(
+    inventory: Inventory, sources: Sources, readings: Sequence[Reading], intake: Intake
+) -> None:
+    if sources.features:
+        inventory.add_features(read_features(sources.features, intake), str(sources.features))
+    elif parts := {r.understood.file: r.features for r in readings if r.features}:
+        inventory.add_features(stacked(parts), next(iter(parts)))
+
+
+def _verdicts(
+    sources: Sources, readings: Sequence[Reading], intake: Intake
+) -> tuple[AnswerLog, AnswerLog]:
+    """Decisions and truth. The user's own files have the last word over a platform's gold."""
+    gold = [as_gold(reading.gold) for reading in readings if reading.gold]
+    decided, true = (gold, []) if sources.gold_as_decisions else ([], gold)
+    if sources.decisions:
+        decided.append(read_decisions(sources.decisions, intake))
+    decisions = _taken_in(decided, intake)
+    if sources.truth:
+        true.append(read_truth(sources.truth, intake))
+    return decisions, _joined(true, intake)
 
 
 def _with_labels(log: AnswerLog, labels: Sequence[str]) -> AnswerLog:
-    if not labels:
+    labels = tuple(dict.fromkeys((*log.labels, *labels)))
+    if labels == log.labels:
         return log
-    labels = (*log.labels, *labels)
     return replace(log, labels=labels, answers=log.numbered_by(log.items, log.workers, labels))
 
 
-def _format(readings: Sequence[Reading]) -> str:
-    return ", ".join(dict.fromkeys(reading.understood.format for reading in readings)) or "none"
+def _accepted(log: AnswerLog, keep_rejected: bool, intake: Intake) -> AnswerLog:
+    if n_rejected := int(log.rejected.sum()):
+        verb = "Kept" if keep_rejected else "Left out"
+        intake.note(f"{verb} {counted(n_rejected, 'rejected answer')}.")
+    return log.take(~log.rejected) if n_rejected and not keep_rejected else log
 
 
-def _note_counts(intake: Intake, log: AnswerLog, kept: AnswerLog, dataset: Dataset) -> None:
-    if rejected := int(np.count_nonzero(log.rejected)):
-        verb = "Kept" if len(kept) == len(log) else "Left out"
-        intake.note(f"{verb} {counted(rejected, 'rejected answer')}.")
-    if replaced := len(kept) - len(dataset.answers):
-        intake.note(
-            f"{counted(replaced, 'answer')} replaced by the same worker's later answer on the item."
-        )
-
-
-def _encoded(
-    items: Sequence[str], images: Mapping[str, str], encoder: str, intake: Intake
-) -> Features:
-    from crowdstudio.features.encode import encode
-
-    features, notes = encode([images.get(item) for item in items], encoder, intake.progress)
-    for note in notes:
-        intake.note(note)
-    return features
+def _note_replaced(log: AnswerLog, keep_rejected: bool, dataset: Dataset, intake: Intake) -> None:
+    n_used = len(log) if keep_rejected else int((~log.rejected).sum())
+    if replaced := n_used - len(dataset.answers):
+        intake.note(f"{counted(replaced, 'answer')} replaced by a later one from the same worker.")

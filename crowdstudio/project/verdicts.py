@@ -30,6 +30,12 @@ def as_truth(log: AnswerLog, dataset: Dataset, intake: Intake) -> Truth | None:
     return Truth(signs > 0, signs != 0)
 
 
+def is_exclusive(truth: Truth) -> bool:
+    """Whether there is a choice of labels, and every item with truth has exactly one."""
+    one_each = truth.values.sum(axis=1) == truth.known.any(axis=1)
+    return truth.values.shape[1] > 1 and bool(one_each.all())
+
+
 def as_decisions(log: AnswerLog, dataset: Dataset) -> Decisions:
     """The last word on each item and label, from a log whose workers name sources."""
     if not len(log):

@@ -1,0 +1,62 @@
+"""The full report of Appen, once Figure Eight and CrowdFlower: one row for each judgment."""
+
+from functools import lru_cache
+
+from crowdstudio.formats.cells import cleaned, listed, moment, sign
+from crowdstudio.formats.platforms.export import Export, Record
+from crowdstudio.formats.platforms.fields import Marks
+from crowdstudio.formats.platforms.forms import Effort, Forms
+from crowdstudio.formats.platforms.pictures import picture_key
+
+
+def fits(export: Export) -> bool:
+    return export.has("_unit_id", "_worker_id")
+
+
+def read(export: Export, forms: Forms) -> None:
+    # The platform's own columns start with "_". Addresses and places are among them.
+    keys = [
+        key
+        for key in export.keys
+        if key
+        and not key.startswith(("_", "orig_"))
+        and not key.endswith(("_gold", "_gold_reason"))
+    ]
+    n_units = len({row["_unit_id"] for row in export.sample})
+    picture = forms.settle_item(keys, picture_key(keys, export.sample, n_units))
+    questions = [key for key in keys if key != picture]
+    golden = [key for key in questions if export.has(f"{key}_gold")]
+    forms.has_source_data = True
+    units_with_gold = set()
+
+    def add(row: Record) -> None:
+        item = (picture and row[picture]) or row["_unit_id"]
+        marks = {key: _marks(row[key], key in golden) for key in questions if row[key]}
+        time, start = moment(row.get("_created_at")), row.get("_started_at")
+        effort = Effort(time - moment(start), time=time, page=start and (row["_worker_id"], start))
+        tainted = sign(row.get("_tainted", "")) == 1
+        forms.add(item, row["_worker_id"], marks, effort, rejected=tainted)
+        gold = {key: _marks(cell, True) for key in golden if (cell := row[f"{key}_gold"])}
+        if gold and row["_unit_id"] not in units_with_gold:
+            units_with_gold.add(row["_unit_id"])
+            forms.add_gold(item, gold)
+            for key in gold:
+                forms.fields[key].sure = True
+
+    export.read_records(add)
+
+
+@lru_cache(maxsize=4096)
+def _marks(cell: str, is_question: bool) -> Marks:
+    cell = cleaned(cell)
+    try:
+        labels = (
+            listed(cell) if cell.startswith("[") and not cell.startswith(("[{", "[[")) else None
+        )
+    except ValueError:
+        if is_question or cell.startswith('["'):
+            raise
+        labels = None  # source data may be any text
+    if labels is None:
+        labels = tuple(filter(None, map(cleaned, cell.splitlines())))
+    return Marks(labels)

@@ -1,0 +1,145 @@
+"""The fields of Amazon's forms, which Mechanical Turk and SageMaker Ground Truth share.
+
+A form is flattened to paths such as ("tags", "cat"). Forms with the same paths are read alike, so
+what a path means is worked out once.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from crowdstudio.formats.cells import cleaned, listed, name_of, sign
+from crowdstudio.formats.platforms.fields import CHECKBOXES, Marks
+from crowdstudio.formats.platforms.slots import Slots
+
+Path = tuple[str, ...]
+Cell = str | tuple[str, ...]
+Flat = dict[Path, Cell]
+
+
+class Box(NamedTuple):
+    label: str
+    blank: int  # the sign of a blank cell: plain HTML sends nothing for an unticked box
+
+
+class _Part(NamedTuple):
+    """The cells of one question in one slot."""
+
+    slot: int | None
+    question: str
+    cells: Callable[[Sequence[Cell]], Any]
+    marks: Callable[[Any], Marks]
+
+
+def flattened(value: object, path: Path = ()) -> Iterator[tuple[Path, Cell]]:
+    """The leaves of a form's JSON, as a table would hold them. Shapes are left out."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if isinstance(inner, bool):
+                yield (*path, key), "true" if inner else "false"
+            else:
+                yield from flattened(inner, (*path, key))
+    elif not path:
+        raise ValueError("the form is not a JSON object")
+    elif isinstance(value, list):
+        if not any(isinstance(inner, dict | list) for inner in value):
+            yield path, tuple(map(name_of, value))
+    elif value is not None:
+        yield path, name_of(value)
+
+
+@lru_cache(maxsize=4096)
+def ticked_in(cell: Cell) -> tuple[str, ...]:
+    """The labels of a list, or of plain checkboxes that share a name."""
+    if isinstance(cell, str):
+        if re.match(r"\[\s*[\[{]|\{\"", cell):
+            return ()  # shapes, or a script's own data
+        labels = listed(cell) if cell[:1] == "[" or cell == "{}" else None
+        cell = tuple(cell.split("|")) if labels is None else labels
+    return tuple(filter(None, map(cleaned, cell)))
+
+
+class CrowdForm:
+    """Reads flattened forms."""
+
+    def __init__(self, sample: Iterable[Flat], slots: Slots | None = None) -> None:
+        self._slots = slots
+        self._seen: dict[Path, set[Cell]] = defaultdict(set)
+        for form in sample:
+            for path, cell in form.items():
+                self._seen[self._placed(path)[1]].add(cell)
+        self._parts = lru_cache(maxsize=1024)(self._plan)
+        self.sure: set[str] = set()  # the questions that are certainly choices
+
+    def marks(
+        self, paths: tuple[Path, ...], cells: Sequence[Cell]
+    ) -> Iterator[tuple[int | None, str, Marks]]:
+        """(slot, question, marks) for all that a form holds."""
+        for slot, question, own, marks in self._parts(paths):
+            yield slot, question, marks(own(cells))
+
+    def _placed(self, path: Path) -> tuple[int | None, Path]:
+        """The slot of a path, and the path without the slot's number."""
+        split = self._slots.split(path[0]) if self._slots else None
+        if split is None:
+            return None, path
+        name, slot = split
+        return slot, (name, *(name if part == path[0] else part for part in path[1:]))
+
+    def _plan(self, paths: tuple[Path, ...]) -> list[_Part]:
+        parts = []
+        groups: dict[tuple[int | None, str], dict[int, Box]] = defaultdict(dict)
+        for place, path in enumerate(paths):
+            slot, path = self._placed(path)
+            if found := self._box(path):
+                groups[slot, found[0]][place] = found[1]
+                continue
+            kind = path[-1] if len(path) > 1 else ""
+            question = ".".join(path[:-1] if kind in ("label", "labels") else path)
+            if kind in ("label", "labels"):
+                self.sure.add(question)
+            parts.append(
+                _Part(slot, question, itemgetter(place), _one if kind == "label" else _many)
+            )
+        for (slot, question), boxes in groups.items():
+            self.sure.add(question)
+            marks = lru_cache(maxsize=4096)(partial(_boxes, tuple(boxes.values())))
+            # The place is repeated so that even one box gives a tuple.
+            parts.append(_Part(slot, question, itemgetter(*boxes, min(boxes)), marks))
+        return parts
+
+    def _box(self, path: Path) -> tuple[str, Box] | None:
+        """The question and box that a path is, if it is one."""
+        name, *option = path
+        seen = {str(cell).lower() for cell in self._seen.get(path, ())} - {""}
+        if not option:
+            if seen and (seen <= {"on"} or seen <= {name.lower()} or seen <= {"true", "false"}):
+                return CHECKBOXES, Box(name, -1)
+            return None
+        if not seen <= {"true", "false"} or (not seen and option[-1] in ("label", "labels")):
+            return None
+        if option in (["on"], [name]):
+            return CHECKBOXES, Box(name, 0)
+        return name, Box(".".join(option[:-1] if option[-1] == "on" else option), 0)
+
+
+def _one(cell: Cell) -> Marks:
+    return Marks(ticked_in((cell,) if isinstance(cell, str) else cell))
+
+
+def _many(cell: Cell) -> Marks:
+    return Marks(ticked_in(cell))
+
+
+def _boxes(boxes: Sequence[Box], cells: Sequence[Cell]) -> Marks:
+    yes, no = [], []
+    for box, cell in zip(boxes, cells, strict=False):
+        value = sign(str(cell)) if cell else box.blank
+        if value is None and str(cell).lower() != box.label.lower():
+            raise ValueError(f"the box {box.label} is neither true nor false")
+        if value != 0:
+            (no if value == -1 else yes).append(box.label)
+    return Marks(tuple(yes), tuple(no))

@@ -1,0 +1,71 @@
+"""A first look at a file, by which its platform is told."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeVar
+
+from crowdstudio.formats.file import File
+from crowdstudio.formats.records import is_json, json_records
+from crowdstudio.formats.table import SAMPLE_ROWS, Table
+
+Record = Mapping[str, Any]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Export:
+    """A file that may hold answers, among the others that were given with it."""
+
+    file: File
+    others: Sequence[File] = ()
+
+    @cached_property
+    def is_json(self) -> bool:
+        return is_json(self.file)
+
+    @cached_property
+    def table(self) -> Table:
+        return Table.of(self.file)
+
+    @cached_property
+    def sample(self) -> list[Record]:
+        """The first records of JSON, or the first rows of a table by their headings."""
+        if not self.is_json:
+            return [dict(zip(self.table.header, row, strict=True)) for row in self.table.sample]
+        with closing(json_records(self.file, quiet=True)) as records:
+            return [
+                record for _, record in islice(records, SAMPLE_ROWS) if isinstance(record, dict)
+            ]
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """The headings of a table, or the keys of the first JSON records."""
+        if self.is_json:
+            return tuple(dict.fromkeys(key for record in self.sample for key in record))
+        return () if self.file.start.startswith("<") else self.table.header
+
+    def has(self, *keys: str) -> bool:
+        return all(key in self.keys for key in keys)
+
+    def read_records(self, read: Callable[[Record], None]) -> None:
+        """Hand every record to `read`, a table's rows by their headings."""
+        self.read_each(json_records(self.file) if self.is_json else self._rows_by_heading(), read)
+
+    def read_each(self, records: Iterable[tuple[int, T]], read: Callable[[T], None]) -> None:
+        """A record that `read` finds to be of the wrong shape is a broken row."""
+        for number, record in records:
+            try:
+                read(record)
+            except ValueError as error:
+                self.file.broken(number, str(error), "Mend it, or export the file again.")
+            except (LookupError, TypeError, AttributeError) as error:
+                lacks = isinstance(error, KeyError)
+                problem = f"the record has no {error}" if lacks else "the record has a wrong shape"
+                self.file.broken(number, problem, "Mend it, or export the file again.")
+
+    def _rows_by_heading(self) -> Iterator[tuple[int, Record]]:
+        header = self.table.header
+        return ((number, dict(zip(header, row, strict=True))) for number, row in self.table.rows())

@@ -1,0 +1,101 @@
+"""What was ticked in one field of a form, over all the answers of an export."""
+
+import re
+from array import array
+from collections.abc import Iterable
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from crowdstudio.data import Bools, Ints
+from crowdstudio.data.answers import cell_matrix
+from crowdstudio.data.limits import MAX_LABELS
+from crowdstudio.formats.table import Numbering
+
+CHECKBOXES = "checkboxes"  # the question made of all boxes that have a name each and no group
+_REMARK = re.compile(r"comment|feedback|remark|suggestion|(^|[\W_])notes?$|free.?text", re.I)
+
+
+class Marks(NamedTuple):
+    """One answer to one question. Without `no`, every label that is not ticked is a no."""
+
+    yes: tuple[str, ...]
+    no: tuple[str, ...] | None = None
+
+    def among(self, offered: Iterable[str]) -> "Marks":
+        """As an answer to a form that showed only some labels."""
+        return Marks(self.yes, tuple(label for label in offered if label not in self.yes))
+
+
+class Cells(NamedTuple):
+    """A question's share of every answer."""
+
+    yes: sparse.csr_array  # (answers, labels)
+    no: sparse.csr_array  # (answers, labels)
+    whole: Bools  # (answers,) every label that is not ticked is a no
+
+
+class Field:
+    """Equal marks are kept once, so that an answer costs two numbers."""
+
+    def __init__(self, name: str) -> None:
+        self.names: tuple[str, ...] = (name,)  # it is offered by the first, and found by any
+        self.wording = ""
+        self.sure = False  # the export says that it is a choice of labels
+        self.labels: dict[str, None] = {}
+        self.always_asked: set[str] = set()
+        self.rows, self._codes = array("i"), array("i")
+        self._distinct: dict[Marks, int] = {}
+
+    @property
+    def overflows(self) -> bool:
+        return len(self.labels) > MAX_LABELS
+
+    def add(self, row: int, marks: Marks) -> None:
+        code = self._distinct.get(marks)
+        if code is None:
+            if self.overflows:
+                return
+            code = self._distinct[marks] = len(self._distinct)
+            self.declare((*marks.yes, *(marks.no or ())))
+        self.rows.append(row)
+        self._codes.append(code)
+
+    def declare(self, labels: Iterable[str]) -> None:
+        self.labels.update(dict.fromkeys(labels))
+
+    def is_free_text(self) -> bool:
+        if self.overflows or self.sure:
+            return self.overflows
+        n_ticks = np.array([len(marks.yes) for marks in self._distinct], int)[self._codes].sum()
+        n_words = sum(len(label.split()) for label in self.labels)
+        return (
+            bool(_REMARK.search(self.names[0]))
+            or len(self.labels) > max(20, 0.6 * n_ticks)
+            or (len(self.labels) == n_ticks and n_words > 4 * n_ticks)
+        )
+
+    def is_same_for_each(self, item: Ints) -> bool:
+        """Whether it never differs between answers on one item. `item` has shape (answers,)."""
+        codes = np.full(len(item), -1)
+        codes[self.rows] = self._codes
+        last = np.zeros(item.max() + 1, int)
+        last[item] = codes
+        return bool((last[item] == codes).all())
+
+    def cells(self, numbering: Numbering, n_rows: int, absent: Marks) -> Cells:
+        """With labels numbered by `numbering`, which has them all, and `absent` in other rows."""
+        distinct = [*self._distinct, absent]
+        codes = np.full(n_rows, len(distinct) - 1, np.int32)
+        codes[self.rows] = self._codes
+
+        def matrix(lists: list[tuple[str, ...]]) -> sparse.csr_array:
+            row = np.arange(len(lists)).repeat([*map(len, lists)])
+            label = [numbering[label] for label in chain.from_iterable(lists)]
+            return cell_matrix(row, label, (len(lists), len(numbering)))[codes]
+
+        noes = [(*marks.no, *self.always_asked) if marks.no else () for marks in distinct]
+        whole = np.array([marks.no is None for marks in distinct])[codes]
+        return Cells(matrix([marks.yes for marks in distinct]), matrix(noes), whole)

@@ -1,0 +1,89 @@
+"""One class number for each item and worker: peerannot's JSON and cleanlab's wide matrix."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from crowdstudio.formats.cells import amount, cleaned, sign
+from crowdstudio.formats.columns import fitting, plain
+from crowdstudio.formats.intake import quoted
+from crowdstudio.formats.platforms.export import Export, Record
+from crowdstudio.formats.platforms.fields import Marks
+from crowdstudio.formats.platforms.forms import Forms
+
+_QUESTION = "class"
+
+
+def fits_peerannot(export: Export) -> bool:
+    if not export.is_json or len(export.sample) != 1 or not export.file.start.startswith("{"):
+        return False
+    tasks = list(export.sample[0].values())
+    votes = next((task for task in tasks if task), None)
+    return isinstance(votes, dict) and all(type(vote) is int for vote in votes.values())
+
+
+def read_peerannot(export: Export, forms: Forms) -> None:
+    def add(task: tuple[str, Record]) -> None:
+        item, votes = task
+        for worker, marks in [(worker, _class(str(vote))) for worker, vote in votes.items()]:
+            if marks:
+                forms.add(item, worker, {_QUESTION: marks})
+
+    forms.fields[_QUESTION].sure = True
+    for tasks in export.sample:
+        export.read_each(_reporting(export, tasks), add)
+
+
+def _reporting(export: Export, tasks: Record) -> Iterator[tuple[int, tuple[str, Record]]]:
+    for number, task in enumerate(tasks.items(), 1):
+        if number % 1000 == 0:
+            export.file.report(number, len(tasks))
+        yield number, task
+
+
+def fits_cleanlab(export: Export) -> bool:
+    """A table of whole numbers with no worker column.
+
+    Truth and features look the same, so it takes a gap, or pandas' blank first heading.
+    """
+    if export.is_json or len(export.keys) < 2 or fitting(export.keys, "worker")[:1] == [1]:
+        return False
+    workers = export.keys[_first_worker(export) :]
+    cells = [cell for row in export.table.sample for cell in row[_first_worker(export) :]]
+    if len(workers) < 2 or fitting(workers, "labels") or not all(map(_is_class, cells)):
+        return False
+    return any(cells) and (not export.keys[0] or any(sign(cell) == 0 for cell in cells))
+
+
+def read_cleanlab(export: Export, forms: Forms) -> None:
+    first, table = _first_worker(export), export.table
+    workers = table.header[first:]
+
+    def add(numbered: tuple[int, list[str]]) -> None:
+        number, row = numbered
+        item = row[0] if first else number - table.header_row - 1
+        votes = [(w, _class(cell)) for w, cell in zip(workers, row[first:], strict=True) if cell]
+        for worker, marks in votes:
+            if marks:
+                forms.add(item, worker, {_QUESTION: marks})
+
+    forms.fields[_QUESTION].sure = True
+    export.read_each(((number, (number, row)) for number, row in table.rows()), add)
+    export.file.note("read with one column for each worker, and class numbers in the cells.")
+
+
+def _first_worker(export: Export) -> int:
+    """1 if the first column names the items; 0 if they are only numbered, from 0."""
+    first = export.keys[0]
+    named = plain(first) in ("", "unnamed0", "index") or bool(fitting([first], "item"))
+    return int(named or not all(_is_class(row[0]) for row in export.table.sample))
+
+
+def _is_class(cell: str) -> bool:
+    return sign(cell) == 0 or amount(cell).is_integer()
+
+
+@lru_cache(maxsize=4096)
+def _class(cell: str) -> Marks | None:
+    if not _is_class(cell):
+        raise ValueError(f"{quoted(cleaned(cell))} is not a class number")
+    return Marks((str(int(amount(cell))),)) if amount(cell) >= 0 else None

@@ -1,0 +1,132 @@
+"""SageMaker Ground Truth. A job is a folder, whose worker responses do not name their images."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from crowdstudio.errors import InputError
+from crowdstudio.formats.cells import amount, literal, moment
+from crowdstudio.formats.file import File, file_at
+from crowdstudio.formats.intake import Reading
+from crowdstudio.formats.platforms.crowd_form import CrowdForm, flattened
+from crowdstudio.formats.platforms.export import Export, Record
+from crowdstudio.formats.platforms.forms import Effort, Forms
+from crowdstudio.formats.records import is_json, json_records
+
+NAME = "sagemaker"
+_MANIFEST = "manifests/output/output.manifest"
+_KINDS = {
+    "response": re.compile(r'\{\s*"answers"\s*:.*"(answerContent|workerId)"', re.S),
+    "manifest": re.compile(r'\[?\s*\{.*"source-ref"\s*:|\{\s*"source"\s*:.*-metadata"', re.S),
+    "request": re.compile(r'\[\s*\{.*"datasetObjectId"\s*:', re.S),
+}
+
+
+def kind_of(file: File) -> str | None:
+    """Which of a job's files this is, if any."""
+    if not is_json(file) or ('"annotations"' in file.start and '"completed_by"' in file.start):
+        return None
+    return next((kind for kind, start in _KINDS.items() if start.match(file.start)), None)
+
+
+def read_jobs(files: Sequence[File]) -> list[Reading]:
+    jobs: dict[PurePosixPath | None, list[File]] = defaultdict(list)
+    for file in files:
+        jobs[_job_folder(file)].append(file)
+    if len(jobs) == 2 and None in jobs:  # a manifest that was copied out of the job
+        jobs = {next(filter(None, jobs)): list(files)}
+    return [_Job(folder, own).reading() for folder, own in jobs.items()]
+
+
+def _job_folder(file: File) -> PurePosixPath | None:
+    inside = (folder for folder in file.path.parents if folder.name in ("annotations", "manifests"))
+    return next((folder.parent for folder in inside), None)
+
+
+class _Job:
+    def __init__(self, folder: PurePosixPath | None, files: Sequence[File]) -> None:
+        self._by_kind: dict[str | None, list[File]] = defaultdict(list)
+        for file in files:
+            self._by_kind[kind_of(file)].append(file)
+        if folder and not self._by_kind["manifest"] and Path(folder, _MANIFEST).is_file():
+            self._by_kind["manifest"].append(file_at(Path(folder, _MANIFEST), files[0].intake))
+        whole = replace(files[0], name=str(folder), path=folder) if folder else files[0]
+        self._forms = Forms(whole)
+        self._images: dict[str, object] = {}  # by the number of the object
+        self._referenced: dict[str, object] = {}  # those that a manifest links outright
+        self._form: CrowdForm | None = None
+
+    def reading(self) -> Reading:
+        responses, forms = self._by_kind["response"], self._forms
+        # Later files know better: the output manifest than others, a request than any manifest.
+        manifests = sorted(
+            self._by_kind["manifest"], key=lambda f: f.path.name == "output.manifest"
+        )
+        requests = self._by_kind["request"]
+        for file in manifests:
+            alone = file is manifests[-1] and not (responses or requests)
+            Export(file).read_each(_numbered(file), partial(self._add_line, with_answers=alone))
+        for file in requests:
+            Export(file).read_records(partial(self._add_request, with_answers=not responses))
+        for file in sorted(responses, key=lambda file: file.path.name):  # by time
+            Export(file).read_records(partial(self._add_response, file))
+        if not len(forms):
+            raise InputError(
+                forms.file.name,
+                "holds no worker's answer: a manifest has only the labels that anyone ticked",
+                "Give the job's whole folder, with annotations/worker-response in it.",
+            )
+        if not self._images:
+            forms.file.note("there is no manifest, so items are named by their numbers.")
+        for field in forms.fields.values():
+            field.sure = self._form is not None and field.names[0] in self._form.sure
+        return forms.reading(NAME)
+
+    def _add_line(self, numbered: tuple[int, Record], with_answers: bool) -> None:
+        number, line = numbered
+        item = line.get("source-ref") or number
+        self._images[str(number)] = self._referenced.get(str(number), item)
+        for value in line.values():
+            if not isinstance(value, dict):
+                continue
+            if reference := value.get("worker-response-ref"):
+                folder = reference.split("/")[-2]
+                self._images[folder] = self._referenced[folder] = item
+            for inner in value.values() if with_answers else ():  # put there by a custom job
+                if isinstance(inner, list) and inner and "annotationData" in str(inner[0]):
+                    self._add_annotations(item, inner)
+
+    def _add_request(self, request: Record, with_answers: bool) -> None:
+        number = str(request["datasetObjectId"])
+        if image := request.get("dataObject", {}).get("s3Uri"):
+            self._images[number] = image
+        if with_answers:
+            self._add_annotations(self._images.get(number, number), request.get("annotations", ()))
+
+    def _add_annotations(self, item: object, annotations: Sequence[Record]) -> None:
+        for annotation in annotations:
+            content = literal(annotation["annotationData"]["content"])
+            self._add(item, annotation["workerId"], content, Effort())
+
+    def _add_response(self, file: File, response: Record) -> None:
+        folder = file.path.parent.name
+        item = self._images.get(folder, folder) if folder.isdigit() else file.path.stem
+        for answer in response["answers"]:
+            seconds, time = answer.get("timeSpentInSeconds"), answer.get("submissionTime")
+            effort = Effort(amount(seconds), time=moment(time))
+            self._add(item, answer["workerId"], answer["answerContent"], effort)
+
+    def _add(self, item: object, worker: object, content: object, effort: Effort) -> None:
+        flat = dict(flattened(content))
+        self._form = self._form or CrowdForm([flat])
+        found = self._form.marks(tuple(flat), list(flat.values()))
+        self._forms.add(item, worker, {question: marks for _, question, marks in found}, effort)
+
+
+def _numbered(file: File) -> Iterator[tuple[int, tuple[int, Record]]]:
+    """A manifest's lines with their rows, and with their numbers as objects, from 0."""
+    for number, (row, line) in enumerate(json_records(file)):
+        yield row, (number, line)
