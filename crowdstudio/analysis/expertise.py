@@ -18,7 +18,7 @@ from crowdstudio.progress import Progress, Step, silent
 EXTENT = (-0.08, 1.08)
 GRID = 64
 _BLUR = 0.035  # the smoothing's standard deviation, as a share of the layout's width
-_SHORE_BLUR = 0.018
+_SHORE_BLUR, _SUPPORT_BLUR = 0.02, 0.045
 _BLOCK_CELLS = 1 << 20
 _MAP_CELLS = 80_000  # item-label cells of expertise behind one worker's map
 _ATLAS_CELLS = 20_000_000  # and behind all workers' maps together
@@ -29,6 +29,7 @@ class Atlas:
     """The maps of some workers, for one label or the mean of all."""
 
     workers: Ints  # (maps,)
+    label: int | None
     chance: Floats  # (maps, GRID, GRID), the chance of being right
     support: Floats  # (maps, GRID, GRID), from 0 where they answered nothing nearby up to 1
     land: Floats  # (GRID, GRID), from 0 far from any item up to 1; the shore is at 0.5
@@ -41,6 +42,13 @@ class Atlas:
         # The scale starts above the worst tenth, or spammers would use up half of it.
         low = np.floor(np.quantile(seen, 0.1) * 20) / 20 if seen.size else 0.5
         return float(min(low, 0.9)), 1.0
+
+    def most_varied(self) -> int:
+        """The worker who is furthest above their own mean somewhere, and good there."""
+        weight = self.support * (self.land > 0.5) + 1e-9
+        mean = np.average(self.chance, axis=(1, 2), weights=weight, keepdims=True)
+        peaks = weight * np.maximum(self.chance - mean, 0) * self.chance**4
+        return int(self.workers[peaks.sum(axis=(1, 2)).argmax()])
 
 
 class Terrain:
@@ -70,7 +78,11 @@ class Terrain:
 
     def count(self, items: Ints) -> Floats:
         """About how many of `items` lie near each place. Shape (GRID, GRID)."""
-        return self._blurred(np.bincount(self._cell[items], minlength=GRID**2))
+        return self._blurred(np.bincount(self._cell[items], minlength=GRID**2), _SUPPORT_BLUR)
+
+    def at(self, grid: Floats, items: Ints) -> Floats:
+        """A grid's value under each of `items`."""
+        return grid.ravel()[self._cell[items]]
 
     def _blurred(self, cells: Floats | Ints, blur: float = _BLUR) -> Floats:
         steps = np.arange(GRID, dtype=np.float32) * float(np.ptp(EXTENT) / GRID)
@@ -105,7 +117,8 @@ def atlas(
         progress(Step("Mapping expertise", place, len(workers)))
         theirs = answered.indices[answered.indptr[worker] : answered.indptr[worker + 1]]
         support[place] = 1 - np.exp(-terrain.count(theirs) / 0.5)
-    return Atlas(workers, chance, support, terrain.land, not fit.model.local_expertise)
+    varies = fit.model.local_expertise and bool(np.ptp(chance, axis=(1, 2)).max(initial=0) > 1e-4)
+    return Atlas(workers, label, chance, support, terrain.land, flat=not varies)
 
 
 def expertise_table(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageColor
 
-from crowdstudio.analysis.expertise import Atlas
+from crowdstudio.analysis.expertise import EXTENT, Atlas
 from crowdstudio.data import Array, Floats, Ints
 
 # From poor to good. Red against blue survives the common kinds of colour blindness.
@@ -19,6 +19,7 @@ TEAM_COLOURS = (
 )
 OTHERS = "#a9adb5"
 GROUND = "#e3e5e9"  # land where nothing is known
+INK = "#161a26"  # for what is drawn on a map
 _CONTOURS = 10  # steps from one end of the scale to the other
 _CONTENDERS = 40
 
@@ -28,9 +29,7 @@ class Territories(NamedTuple):
 
     workers: Ints  # those with the most land, largest first, coloured by TEAM_COLOURS
     shares: Floats  # (len(workers),) of all land
-    seats: (
-        Floats  # (len(workers), 2), a place deep inside each territory, from 0 to 1 of the picture
-    )
+    seats: Floats  # (len(workers), 2), a place on the layout deep inside each territory
     picture: Array
 
 
@@ -65,7 +64,8 @@ def territories(atlas: Atlas, size: int = 512, ground: str = GROUND) -> Territor
     """The best worker at each place, among those who answered near it."""
     from scipy import ndimage
 
-    merit = atlas.chance - np.maximum(0.5 - atlas.support, 0)
+    # A smooth handicap where a worker has no answers keeps borders smooth too.
+    merit = atlas.chance - 0.3 * (1 - atlas.support) ** 6
     on_land = atlas.land > 0.5
     wins = np.bincount(merit.argmax(axis=0)[on_land], minlength=len(merit))
     ranked = np.argsort(-wins, kind="stable")[: min(_CONTENDERS, max(np.count_nonzero(wins), 1))]
@@ -89,7 +89,7 @@ def territories(atlas: Atlas, size: int = 512, ground: str = GROUND) -> Territor
     depths = [ndimage.distance_transform_edt(coarse == index) for index in named]
     deepest = np.array([np.unravel_index(depth.argmax(), depth.shape)[::-1] for depth in depths])
     shares = wins[named] / max(wins.sum(), 1)
-    seats = (deepest + 0.5) / len(coarse)
+    seats = EXTENT[0] + np.ptp(EXTENT) * (deepest + 0.5) / len(coarse)
     return Territories(atlas.workers[named], shares, seats, _cut_to_land(picture, atlas))
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crowdstudio.analysis.expertise import Atlas, Terrain
 from crowdstudio.data import Floats, Ints
 from crowdstudio.models import Fit
 
@@ -45,6 +46,18 @@ def find_regions(
         return Region(name, int(members[np.argmin(distance + 0.1 * oddness + unseen)]), members)
 
     return tuple(map(region, np.unique(cluster)))
+
+
+def region_chances(
+    regions: Sequence[Region], terrain: Terrain, atlas: Atlas, index: int = 0
+) -> list[float | None]:
+    """One map's mean in each region, or None where the worker gave next to no answers."""
+    chances: list[float | None] = []
+    for region in regions:
+        known = terrain.at(atlas.support[index], region.members).mean() > 0.3
+        chance = terrain.at(atlas.chance[index], region.members).mean()
+        chances.append(float(chance) if known else None)
+    return chances
 
 
 def in_words(regions: Sequence[Region], chances: Sequence[float | None]) -> str:

@@ -7,17 +7,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crowdstudio.analysis.audit import audit_truth, audited_items, without_decisions_on
 from crowdstudio.analysis.costs import answer_prices, known_prices
 from crowdstudio.analysis.metrics import label_scores, macro_f1
 from crowdstudio.analysis.scenario import Scenario, TeamError
 from crowdstudio.analysis.scorecards import Scorecards, scorecards
 from crowdstudio.analysis.teams import expected_f1, hiring_order, marginal_worth
 from crowdstudio.analysis.testimony import Testimony
-from crowdstudio.data import Bools, Dataset, Floats, Ints, Source, Study, Terms, Truth
+from crowdstudio.data import Bools, Dataset, Floats, Ints, Study, Terms
 from crowdstudio.models import DEFAULT_MODEL, Fit, make_model
 from crowdstudio.progress import Progress, silent
 
 _CURVE_POINTS = 10
+
+
+class Summary(NamedTuple):
+    """An outcome without its arrays, to keep many of."""
+
+    scenario: Scenario
+    workers: int
+    cost: float
+    estimated_f1: float
+    f1: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +53,9 @@ class Outcome:
     def answers(self) -> int:
         return int(self.kept.sum())
 
-
-class CurvePoint(NamedTuple):
-    """One of the best teams."""
-
-    scenario: Scenario
-    workers: int
-    cost: float
-    estimated_f1: float
-    f1: float | None
+    @property
+    def summary(self) -> Summary:
+        return Summary(self.scenario, len(self.team), self.cost, self.estimated_f1, self.f1)
 
 
 class WhatIf:
@@ -78,10 +83,10 @@ class WhatIf:
         self._scored = ~np.isin(np.arange(self.dataset.n_items), self.dataset.decisions.unclear)
         self._truth = study.truth if study.truth and study.truth.values.any() else None
         self._blind: tuple[Dataset, Fit] | None = None
-        if self._truth is None and (audit := _audit(self.dataset)):
+        if self._truth is None and (audit := audit_truth(self.dataset)).values.any():
             # Audited items must be scored by fits that never saw their decisions.
-            self._truth, unaudited = audit
-            self._blind = unaudited, fit.model.fit(unaudited, progress)
+            unaudited = without_decisions_on(self.dataset, audited_items(self.dataset))
+            self._truth, self._blind = audit, (unaudited, fit.model.fit(unaudited, progress))
         self.baseline = self.outcome(Scenario(), progress, allow_empty=True)
 
     @property
@@ -139,22 +144,21 @@ class WhatIf:
 
     def within(self, budget: float, scenario: Scenario, progress: Progress = silent) -> Scenario:
         """`scenario` with the best team whose answers cost no more than `budget`."""
-        costs = self._costs(scenario)
+        costs = self.costs(scenario)
         order = self._by_value(costs, budget * (1 + 1e-9), progress)
         if not order:
             cheapest = min(costs[self.dataset.answers_per_worker > 0], default=0)
             raise TeamError(f"No worker fits that budget: the cheapest costs {cheapest:,.2f}.")
         return self._of(order, scenario)
 
-    def curve(self, scenario: Scenario, progress: Progress = silent) -> Iterator[CurvePoint]:
+    def curve(self, scenario: Scenario, progress: Progress = silent) -> Iterator[Summary]:
         """The best teams at evenly rising cost, on the scenario's prices and cap, each refitted."""
-        costs = self._costs(scenario)
+        costs = self.costs(scenario)
         order = self._by_value(costs, np.inf, progress)
         spent = np.cumsum(costs[order] + 1e-9)
         targets = np.linspace(0, spent[-1], _CURVE_POINTS + 1)[1:] if order else []
         for size in np.unique(np.searchsorted(spent, targets)) + 1:
-            found = self.outcome(self._of(order[:size], scenario), progress)
-            yield CurvePoint(found.scenario, int(size), found.cost, found.estimated_f1, found.f1)
+            yield self.outcome(self._of(order[:size], scenario), progress).summary
 
     def worth(self, progress: Progress = silent) -> Floats:
         """The estimated F1 (workers,) that is lost if one worker alone leaves the whole crowd."""
@@ -164,16 +168,17 @@ class WhatIf:
         """Each answer's price. Where no price at all is known, every answer costs 1."""
         return answer_prices(self.dataset, self._terms(scenario))
 
+    def costs(self, scenario: Scenario) -> Floats:
+        """What all of each worker's answers cost. Shape (workers,)."""
+        workers = self.dataset.answers.worker
+        return np.bincount(workers, self.prices(scenario), self.dataset.n_workers)
+
     def priced(self, scenario: Scenario) -> bool:
         """Whether costs are money, and not a count of answers."""
         return not np.isnan(known_prices(self.dataset, self._terms(scenario))).all()
 
     def _terms(self, scenario: Scenario) -> dict[str, Terms]:
         return {**self.study.terms, **{name: Terms(each) for name, each in scenario.prices.items()}}
-
-    def _costs(self, scenario: Scenario) -> Floats:
-        workers = self.dataset.answers.worker
-        return np.bincount(workers, self.prices(scenario), self.dataset.n_workers)
 
     def _by_value(self, costs: Floats, budget: float, progress: Progress) -> list[int]:
         posterior = self._yardstick.posterior
@@ -204,14 +209,3 @@ class WhatIf:
         belief, calls = self._yardstick.posterior[self._scored], calls[self._scored]
         hits, present = (belief * calls).sum(axis=0, dtype=float), belief.sum(axis=0, dtype=float)
         return expected_f1(hits, calls.sum(axis=0), present), self._yardstick.calls.any(axis=0)
-
-
-def _audit(dataset: Dataset) -> tuple[Truth, Dataset] | None:
-    """The randomly sampled decisions as truth, and the dataset without them."""
-    sampled = dataset.decisions.source == Source.RANDOM
-    signs = dataset.decisions.take(sampled).signs(dataset.shape)
-    if not (signs > 0).any():
-        return None
-    return Truth(signs > 0, signs != 0), replace(
-        dataset, decisions=dataset.decisions.take(~sampled)
-    )

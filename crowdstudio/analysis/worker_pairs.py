@@ -66,22 +66,28 @@ def worker_pairs(dataset: Dataset) -> WorkerPairs:
     kappa = 1 - differ / np.maximum(by_chance, 1e-9)
     # Choosing another exclusive label changes two cells, but is one disagreement.
     unit = 2 if dataset.exclusive else 1
-    near_copy = (kappa >= _COPY_KAPPA) & _too_alike(first, second, differ / unit, by_chance / unit)
+    counts = first, second, differ / unit, by_chance / unit
+    near_copy = (kappa >= _COPY_KAPPA) & _too_alike(*counts, np.ones(len(first), bool))
+    # Copies make the crowd look surer than it is, so suspects are tested again without them.
+    near_copy &= _too_alike(*counts, ~near_copy)
     order = np.lexsort((second, first, -kappa, ~near_copy))
     order = order[cells[order] > 0]
     return WorkerPairs(first[order], second[order], shared[order], kappa[order], near_copy[order])
 
 
-def _too_alike(first: Ints, second: Ints, differ: Floats, by_chance: Floats) -> Bools:
+def _too_alike(
+    first: Ints, second: Ints, differ: Floats, by_chance: Floats, trusted: Bools
+) -> Bools:
     """Whether a pair differs far less than their agreement with everyone else predicts.
 
     Independent workers' kappa is the product of their reliabilities, so the pair's should be about
     (first with the rest) x (second with the rest) / (the rest among themselves). That is 1 for two
-    flawless workers, who are therefore not mistaken for copies.
+    flawless workers, who are therefore not mistaken for copies. Only `trusted` pairs predict.
     """
     from scipy.special import pdtr
 
     def split(counts: Floats) -> Floats:
+        counts = counts * trusted
         totals = np.bincount(np.concatenate([first, second]), np.tile(counts, 2))
         one, other = totals[first] - counts, totals[second] - counts
         return np.array([one, other, counts.sum() - one - other - counts])

@@ -1,0 +1,149 @@
+"""Finished maps, with their titles, marks and landmarks, for the window and for figures to draw."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from crowdstudio.analysis.expertise import Atlas, Terrain, atlas
+from crowdstudio.analysis.map_pictures import (
+    GROUND,
+    OTHERS,
+    TEAM_COLOURS,
+    expertise_picture,
+    territories,
+)
+from crowdstudio.analysis.regions import Region, find_regions, in_words, region_chances
+from crowdstudio.analysis.testimony import Testimony
+from crowdstudio.analysis.worker_profile import marks
+from crowdstudio.data import Array, Dataset, Floats, Study
+from crowdstudio.models import Fit
+from crowdstudio.progress import Progress, silent
+
+_PIXELS = 768
+_MOST_MARKS = 1200
+_SMALLEST_NAMED = 0.015  # share of the land
+
+Place = tuple[float, float]
+
+
+class Pin(NamedTuple):
+    """A typical item that marks a region."""
+
+    place: Place
+    item: int
+    name: str
+    chance: float | None  # that the worker is right in the region
+
+    @property
+    def text(self) -> str:
+        name = self.name if len(self.name) <= 24 else f"{self.name[:23]}…"
+        return name if self.chance is None else f"{name}  {self.chance:.0%}"
+
+
+class Seat(NamedTuple):
+    """The name on a territory."""
+
+    place: Place
+    name: str
+
+
+def _nowhere() -> Floats:
+    return np.zeros((0, 2))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Drawing:
+    """One map. Places are in the layout's coordinates."""
+
+    title: str
+    caption: str
+    picture: Array  # see map_pictures
+    pins: tuple[Pin, ...]
+    limits: tuple[float, float] | None = None  # of the colour scale; a territory map has none
+    agreeing: Floats = field(default_factory=_nowhere)  # (marks, 2)
+    disagreeing: Floats = field(default_factory=_nowhere)  # (marks, 2)
+    seats: tuple[Seat, ...] = ()
+    key: tuple[tuple[str, str], ...] = ()  # names and their colours
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """What all maps of one fit and layout share."""
+
+    fit: Fit
+    dataset: Dataset
+    testimony: Testimony
+    terrain: Terrain
+    regions: tuple[Region, ...]
+    overall: Atlas  # every worker, over all labels; its colour scale serves every map
+
+    @classmethod
+    def of(cls, study: Study, fit: Fit, layout: Floats, progress: Progress = silent) -> Self:
+        """`layout` is (items, 2), from 0 to 1."""
+        dataset, terrain = study.dataset, Terrain(layout)
+        overall = atlas(fit, dataset, terrain, progress=progress)
+        regions = find_regions(fit, layout, study.images)
+        return cls(fit, dataset, Testimony(fit, dataset), terrain, regions, overall)
+
+    def everyone(self, label: int | None, progress: Progress = silent) -> Atlas:
+        if label is None:
+            return self.overall
+        return atlas(self.fit, self.dataset, self.terrain, None, label, progress)
+
+    def worker_map(self, worker: int, label: int | None = None, ground: str = GROUND) -> Drawing:
+        """Where one worker is right, on one label or on all. `ground` is the colour it fades to."""
+        theirs = atlas(self.fit, self.dataset, self.terrain, np.array([worker]), label)
+        chances = region_chances(self.regions, self.terrain, theirs)
+        caption = in_words(self.regions, chances)
+        if theirs.flat:
+            caption = f"Right {theirs.chance.mean():.0%} of the time. {self._why_flat()}"
+        answered = marks(self.testimony, worker, label)
+        step = len(answered.items) // _MOST_MARKS + 1
+        places, agrees = self.terrain.layout[answered.items[::step]], answered.agrees[::step]
+        return Drawing(
+            title=self._title(f"Where {self.dataset.workers[worker]} is right", label),
+            caption=caption,
+            picture=expertise_picture(theirs, 0, _PIXELS, self.overall.limits, ground),
+            pins=self._pins(chances),
+            limits=self.overall.limits,
+            agreeing=places[agrees],
+            disagreeing=places[~agrees],
+        )
+
+    def territory_map(self, maps: Atlas | None = None, ground: str = GROUND) -> Drawing:
+        """Who is best where, over all labels or in an atlas from `everyone`."""
+        maps = maps or self.overall
+        found = territories(maps, _PIXELS, ground)
+        names = [self.dataset.workers[worker] for worker in found.workers]
+        rows = list(zip(names, found.shares, found.seats.tolist(), TEAM_COLOURS, strict=False))
+        key = [(f"{name} ({max(share, 0.01):.0%})", colour) for name, share, _, colour in rows]
+        caption = "The best worker at each place, among those who answered near it."
+        return Drawing(
+            title=self._title("Who is best where", maps.label),
+            caption=f"{caption} {self._why_flat()}" if maps.flat else caption,
+            picture=found.picture,
+            pins=self._pins([None] * len(self.regions)),
+            seats=tuple(
+                Seat((x, y), name) for name, share, (x, y), _ in rows if share > _SMALLEST_NAMED
+            ),
+            key=(*key, ("others", OTHERS)) if found.shares.sum() < 0.995 else tuple(key),
+        )
+
+    def _title(self, title: str, label: int | None) -> str:
+        return title if label is None else f"{title}: {self.dataset.labels[label]}"
+
+    def _why_flat(self) -> str:
+        model = self.fit.model
+        if not model.local_expertise:
+            return f"Expertise is flat: {model.title} rates a worker the same on every item."
+        if self.dataset.features is None:
+            return "Expertise is flat: without images or features it cannot vary with the item."
+        return f"Expertise is flat: {model.title} found no sign that it varies with the item."
+
+    def _pins(self, chances: list[float | None]) -> tuple[Pin, ...]:
+        places = self.terrain.layout[[region.typical for region in self.regions]].tolist()
+        return tuple(
+            Pin((x, y), region.typical, region.name, chance)
+            for (x, y), region, chance in zip(places, self.regions, chances, strict=True)
+        )

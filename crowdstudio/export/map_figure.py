@@ -1,0 +1,109 @@
+"""An expertise or territory map as a figure, and as a PNG or SVG file."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.offsetbox import AnnotationBbox, OffsetImage
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
+from PIL import ImageOps
+
+from crowdstudio.analysis.expertise import EXTENT
+from crowdstudio.analysis.map_pictures import GROUND, INK, SCALE
+from crowdstudio.analysis.survey import Drawing, Pin
+from crowdstudio.data import Study
+from crowdstudio.errors import InputError
+from crowdstudio.features.pixels import open_image
+from crowdstudio.files import written_whole
+
+_MUTED = "#5f6778"
+_PHOTO_PIXELS, _PHOTO_POINTS = 160, 46
+
+
+def save_map(path: Path, drawing: Drawing, study: Study) -> None:
+    """Write a map as PNG or SVG, by the suffix of `path`."""
+    if path.suffix.lower() not in (".png", ".svg"):
+        raise InputError(path, "is not a name for a picture", "End it with .png or .svg.")
+    with written_whole(path) as draft:
+        map_figure(drawing, study).savefig(draft, dpi=200)
+
+
+def map_figure(drawing: Drawing, study: Study) -> Figure:
+    """The map with its title, caption, landmarks and legend."""
+    figure = Figure(figsize=(8, 7.2), facecolor="white")
+    words = {"va": "top", "parse_math": False}
+    figure.text(0.04, 0.965, drawing.title, words, size=15, weight="bold", color=INK)
+    figure.text(0.04, 0.92, drawing.caption, words, size=9.5, color=_MUTED, wrap=True)
+    axes = figure.add_axes((0.02, 0.09, 0.96, 0.79), xlim=EXTENT, ylim=EXTENT)
+    axes.set_axis_off()
+    axes.imshow(drawing.picture, origin="lower", extent=(*EXTENT, *EXTENT), aspect="auto")
+    for pin in drawing.pins:
+        _draw_pin(axes, pin, study.images.get(study.dataset.items[pin.item]))
+    for seat in drawing.seats:
+        _draw_pill(axes, seat.name, seat.place, 0, INK, "white")
+    handles = [Patch(color=colour, label=f" {name}") for name, colour in drawing.key]
+    if drawing.limits:
+        _draw_scale(figure, drawing.limits)
+        dots = axes.scatter(*drawing.agreeing.T, 11, "white", ec=(INK, 0.35), lw=0.5)
+        crosses = axes.scatter(*drawing.disagreeing.T, 13, INK, marker="x", lw=0.9, alpha=0.8)
+        dots.set_label("agrees")
+        crosses.set_label("disagrees")
+        handles = [dots, crosses, Patch(color=GROUND, label="no answers")]  # type: ignore[list-item]
+    legend = figure.legend(
+        handles=handles,
+        loc="lower right",
+        bbox_to_anchor=(0.97, 0.025),
+        ncols=6,
+        frameon=False,
+        fontsize=9,
+        labelcolor=_MUTED,
+        handlelength=1,
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    return figure
+
+
+def _draw_scale(figure: Figure, limits: tuple[float, float]) -> None:
+    colours = ScalarMappable(Normalize(*limits), LinearSegmentedColormap.from_list("", SCALE))
+    place = figure.add_axes((0.05, 0.05, 0.3, 0.014))
+    figure.colorbar(colours, place, orientation="horizontal", format=PercentFormatter(1, 0))
+    place.set_frame_on(False)
+    place.set_title("Chance of being right", loc="left", size=9, color=_MUTED)
+    place.tick_params(length=0, labelsize=8, labelcolor=_MUTED)
+
+
+def _draw_pin(axes: Axes, pin: Pin, file: str | None) -> None:
+    try:
+        photo = open_image(file, 2 * _PHOTO_PIXELS) if file else None
+    except InputError:
+        photo = None
+    if photo:
+        square = np.asarray(ImageOps.fit(photo, (_PHOTO_PIXELS, _PHOTO_PIXELS)))
+        image = OffsetImage(square, zoom=_PHOTO_POINTS / _PHOTO_PIXELS)
+        frame = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": (INK, 0.2), "lw": 0.6}
+        axes.add_artist(AnnotationBbox(image, pin.place, pad=0, bboxprops=frame))
+    _draw_pill(axes, pin.text, pin.place, -_PHOTO_POINTS / 2 - 5 if photo else 0, "white", INK)
+
+
+def _draw_pill(
+    axes: Axes, text: str, place: tuple[float, float], lift: float, ink: str, fill: str
+) -> None:
+    axes.annotate(
+        text,
+        place,
+        (0, lift),
+        textcoords="offset points",
+        ha="center",
+        va="center",
+        size=8,
+        weight="bold",
+        color=ink,
+        parse_math=False,
+        zorder=5,
+        bbox={"boxstyle": "round,pad=0.45,rounding_size=0.9", "fc": (fill, 0.9), "lw": 0},
+    )

@@ -1,0 +1,156 @@
+"""The page: it holds the scenario, and has it refitted whenever that changes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtWidgets import QStackedWidget, QTabWidget
+
+from crowdstudio.analysis.scenario import Scenario, TeamError
+from crowdstudio.analysis.scorecards import Scorecards
+from crowdstudio.analysis.whatif import Outcome, WhatIf
+from crowdstudio.data import Floats
+from crowdstudio.gui.pages.base import Page
+from crowdstudio.gui.pages.whatif.changes import Flips, Headline, LabelChanges
+from crowdstudio.gui.pages.whatif.curve import CurveCard
+from crowdstudio.gui.pages.whatif.scenarios import Scenarios
+from crowdstudio.gui.pages.whatif.team import TeamCard
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.text import counted
+from crowdstudio.gui.widgets.basics import GAP, MARGIN, Card, boxed, column, named, row
+from crowdstudio.gui.widgets.empty import EmptyState, Need
+from crowdstudio.progress import Progress
+
+Change = Callable[[WhatIf, Scenario, Progress], Scenario]
+
+
+class WhatIfPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.whatif: WhatIf | None = None
+        self.scenario = Scenario()
+        self.outcome: Outcome | None = None
+        self.team, self.headline, self.curve = TeamCard(), Headline(), CurveCard(session)
+        self.labels, self.scenarios, self.flips = LabelChanges(), Scenarios(session), Flips(session)
+        self.tabs = named(QTabWidget(), "Details of the change")
+        self.tabs.addTab(self.labels, "By label")
+        self.tabs.addTab(self.scenarios, "Scenarios")
+        details = Card("", (self.tabs, 1), margin=8)
+        middle = row((self.curve, 1), (details, 1), gap=GAP)
+        self.message = EmptyState()
+        self._results = QStackedWidget()
+        self._results.addWidget(boxed(column(self.headline, (middle, 1), (self.flips, 1), gap=GAP)))
+        self._results.addWidget(self.message)
+        self.body.setLayout(row(self.team, (self._results, 1), gap=GAP, margin=MARGIN))
+        self.setFocusProxy(self.team.list)
+
+        team = self.team
+        team.list.left_out.connect(lambda names: self.go_to(replace(self.scenario, without=names)))
+        team.list.priced.connect(self._set_price)
+        team.capped.connect(lambda cap: self.go_to(replace(self.scenario, cap=cap or None)))
+        team.everyone.clicked.connect(self._reset)
+        team.drop_flagged.clicked.connect(self._drop_flagged)
+        team.best_wanted.connect(lambda size: self._try(lambda w, s, p: w.best(size, s, p)))
+        team.budget_wanted.connect(lambda most: self._try(lambda w, s, p: w.within(most, s, p)))
+        team.keep.clicked.connect(self._name_scenario)
+        team.apply.clicked.connect(self._apply)
+        self.curve.chosen.connect(self.go_to)
+        self.scenarios.chosen.connect(self.go_to)
+
+    def missing(self) -> Need | None:
+        dataset = self.session.dataset
+        if dataset and not len(dataset.answers):
+            text = "There is no team to change until some answers are in."
+            return Need("No answers yet", text, "Go to Ask", lambda: self.session.go("ask"))
+        return super().missing()
+
+    def refresh(self) -> None:
+        study, fit, project = self.study, self.fit, self.session.project
+        if self.whatif and self.whatif.study is study and self.whatif.fit is fit:
+            self._show_baseline((self.whatif, self.whatif.cards, self.team.list.worth))
+            return
+        thresholds = project.setting("thresholds", {}) if project else {}
+
+        def work(progress: Progress) -> tuple[WhatIf, Scorecards, Floats]:
+            whatif = WhatIf(study, fit, progress, thresholds)
+            return whatif, whatif.cards, whatif.worth(progress)
+
+        self.whatif = self.outcome = None
+        self.session.jobs.cancel("what if")
+        self.body.setEnabled(False)
+        self.session.jobs.start("baseline", work, self._show_baseline, title="Weighing the team")
+
+    def go_to(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        if self.whatif:
+            self.team.show_scenario(self.whatif, scenario)
+            self._try(lambda _whatif, same, _progress: same)
+
+    def _show_baseline(self, found: tuple[WhatIf, Scorecards, Floats]) -> None:
+        self.whatif, cards, worth = found
+        self.body.setEnabled(True)
+        self.team.list.show_crowd(cards, worth)
+        self.scenarios.show_kept(self.whatif)
+        self.go_to(self.scenario)
+
+    def _try(self, change: Change) -> None:
+        """The newest request takes the place of any that is still running."""
+        whatif, scenario = self.whatif, self.scenario
+        if whatif:
+            self.outcome = None
+            self.team.apply.setEnabled(False)
+            self.session.jobs.start(
+                "what if",
+                lambda progress: whatif.outcome(change(whatif, scenario, progress), progress),
+                self._show_outcome,
+                failed=self._show_failure,
+                title="Trying the team",
+            )
+
+    def _show_outcome(self, outcome: Outcome) -> None:
+        assert self.whatif is not None
+        self.outcome, self.scenario = outcome, outcome.scenario
+        self.scenarios.current = outcome.scenario
+        self.team.show_scenario(self.whatif, outcome.scenario)
+        self.team.apply.setEnabled(not outcome.kept.all())
+        for view in (self.headline, self.curve, self.labels, self.flips):
+            view.show_outcome(self.whatif, outcome)
+        self._results.setCurrentIndex(0)
+
+    def _show_failure(self, error: Exception) -> None:
+        if not isinstance(error, TeamError):
+            self.session.failed.emit(error)
+            return
+        need = Need("Nobody is left", str(error), "Bring everyone back", self._reset, "users-three")
+        self.message.show_need(need)
+        self._results.setCurrentWidget(self.message)
+
+    def _reset(self) -> None:
+        self.go_to(Scenario(prices=self.scenario.prices))
+
+    def _drop_flagged(self) -> None:
+        if self.whatif:
+            self.go_to(self.whatif.without_flagged(self.scenario))
+
+    def _set_price(self, worker: str, price: float) -> None:
+        self.go_to(replace(self.scenario, prices={**self.scenario.prices, worker: price}))
+
+    def _name_scenario(self) -> None:
+        self.tabs.setCurrentWidget(self.scenarios)
+        self.scenarios.name.setFocus()
+
+    def _apply(self) -> None:
+        if not (self.outcome and self.whatif and self.whatif.study is self.session.study):
+            return
+        rows = ~self.outcome.kept
+
+        def done(_: None) -> None:
+            excluded = counted(int(rows.sum()), "answer")
+            self.session.told.emit(
+                f"Excluded {excluded}. Undo, in the Edit menu, brings them back."
+            )
+
+        self.scenario, self.outcome = Scenario(prices=self.scenario.prices), None
+        self.team.apply.setEnabled(False)
+        self.session.commit_slow(
+            "Excluding answers", lambda project, _: project.exclude(rows), done
+        )

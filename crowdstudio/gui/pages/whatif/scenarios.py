@@ -1,0 +1,93 @@
+"""Named scenarios, kept in the project and compared side by side."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from crowdstudio.analysis.scenario import Scenario, TeamError
+from crowdstudio.analysis.whatif import Summary, WhatIf
+from crowdstudio.gui.pages.whatif.changes import CHANGE, ESTIMATE_TIP
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.widgets.basics import Button, column, named, row
+from crowdstudio.gui.widgets.table import Column, Table
+from crowdstudio.progress import Progress
+
+_KIND = "scenario"
+
+
+class Scenarios(QWidget):
+    chosen = Signal(object)  # a Scenario
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.current = Scenario()
+        self._whatif: WhatIf | None = None
+        self._kept: dict[str, Scenario] = {}
+        self._scores: dict[str, Summary] = {}
+        self.name = named(QLineEdit(placeholderText="Name this scenario"), "The scenario's name")
+        self.keep = Button("Keep", self._keep, tip="A scenario of the same name is replaced")
+        self.remove = Button("", self._remove, symbol="trash", tip="Forget the chosen scenario")
+        self.table = Table("Scenarios")
+        self.setLayout(column((self.table, 1), row((self.name, 1), self.keep, self.remove, gap=6)))
+        self.name.returnPressed.connect(self._keep)
+        self.table.chosen.connect(self._choose)
+        self.table.clicked.connect(lambda index: self._choose(self.table.row_at(index)))
+
+    def show_kept(self, whatif: WhatIf) -> None:
+        """List the project's scenarios, and refit those not yet scored against this baseline."""
+        stored = self._session.project.documents(_KIND) if self._session.project else {}
+        self._kept = {name: Scenario.from_json(value) for name, value in stored.items()}
+        scores = self._scores.items() if whatif is self._whatif else ()
+        self._scores = {
+            name: each for name, each in scores if each.scenario == self._kept.get(name)
+        }
+        self._whatif = whatif
+        unscored = {name: each for name, each in self._kept.items() if name not in self._scores}
+
+        def work(progress: Progress) -> Iterator[tuple[str, Summary]]:
+            for name, scenario in unscored.items():
+                with suppress(TeamError):  # its whole team has since been excluded
+                    yield name, whatif.outcome(scenario, progress).summary
+
+        self._session.jobs.stream("scenarios", work, self._add)
+        self._draw()
+
+    def _add(self, scored: tuple[str, Summary]) -> None:
+        self._scores.update([scored])
+        self._draw()
+
+    def _draw(self) -> None:
+        assert self._whatif is not None
+        before, scores = self._whatif.baseline, [self._scores.get(name) for name in self._kept]
+        estimated = [each and each.estimated_f1 - before.estimated_f1 for each in scores]
+        columns = [
+            Column("Name", list(self._kept), stretch=True),
+            Column("Team", [each and each.workers for each in scores], "{:,}"),
+            Column("Cost", [each and round(each.cost, 2) for each in scores], "{:,.10g}"),
+            Column("Est. F1", estimated, CHANGE, ESTIMATE_TIP),
+        ]
+        if before.f1 is not None:
+            measured = [each and (each.f1 or 0) - before.f1 for each in scores]
+            columns.append(Column("F1", measured, CHANGE, "The measured change in F1"))
+        self.table.set_columns(columns)
+        self.remove.setEnabled(self.table.current is not None)
+
+    def _choose(self, row: int | None) -> None:
+        if row is not None:
+            self.remove.setEnabled(True)
+            self.chosen.emit(list(self._kept.values())[row])
+
+    def _keep(self) -> None:
+        unused = (f"Scenario {n}" for n in range(1, len(self._kept) + 2))
+        name = self.name.text().strip() or next(each for each in unused if each not in self._kept)
+        value = self.current.to_json()
+        if self._session.commit(lambda project: project.put_document(_KIND, name, value)):
+            self.name.clear()
+
+    def _remove(self) -> None:
+        if self.table.current is not None:
+            name = list(self._kept)[self.table.current]
+            self._session.commit(lambda project: project.delete_document(_KIND, name))

@@ -1,0 +1,70 @@
+"""How far the crowd agrees: on each label, and pair by pair."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from crowdstudio.gui.pages.workers.findings import Findings
+from crowdstudio.gui.text import counted
+from crowdstudio.gui.widgets.bars import Bar, Bars
+from crowdstudio.gui.widgets.basics import GAP, Card, column, row, scrolled
+from crowdstudio.gui.widgets.table import Column, Table
+
+_PAIRS_EACH_END = 1000
+
+
+class AgreementTab(QWidget):
+    opened = Signal(int)  # a worker
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._firsts: list[int] = []
+        self.bars, self.pairs = Bars("Agreement on each label"), Table("Pairs of workers")
+        self.pairs.opened.connect(lambda pair: self.opened.emit(self._firsts[pair]))
+        note = (
+            "Krippendorff's alpha: 1 is full agreement and 0 is chance. A label far below the"
+            " rest may need a clearer definition."
+        )
+        by_label = Card("By label", (scrolled(column(self.bars, None)), 1), note=note)
+        self.by_pair = Card("Between workers", (self.pairs, 1))
+        self.setLayout(row((by_label, 2), (self.by_pair, 3), gap=GAP))
+        self.setContentsMargins(0, GAP, 0, 0)
+
+    def show_findings(self, findings: Findings) -> None:
+        dataset, agreement, pairs = findings.dataset, findings.agreement, findings.pairs
+        labels = zip(dataset.labels, agreement.by_label, strict=True)
+        overall = _bar("All labels", agreement.overall)
+        self.bars.set_bars([overall, *(_bar(*each)._replace(strong=False) for each in labels)])
+
+        shown = list(range(len(pairs)))
+        del shown[_PAIRS_EACH_END:-_PAIRS_EACH_END]
+        self._firsts = pairs.first[shown].tolist()
+        self.pairs.set_columns(
+            [
+                Column("Worker", [dataset.workers[n] for n in pairs.first[shown]], stretch=True),
+                Column("With", [dataset.workers[n] for n in pairs.second[shown]], stretch=True),
+                Column("Shared items", pairs.shared[shown], "{:,}"),
+                Column("Agreement", pairs.kappa[shown], "{:z.2f}", "Cohen's kappa: 0 is chance"),
+                Column(
+                    "Warning",
+                    ["near-copy" if copy else "" for copy in pairs.near_copy[shown]],
+                    tone=lambda _: "bad",
+                ),
+            ]
+        )
+        self.by_pair.set_note(_summary(len(pairs), int(pairs.near_copy.sum()), len(shown)))
+
+
+def _bar(name: str, alpha: float | None) -> Bar:
+    return Bar(name, 0, "undefined") if alpha is None else Bar(name, max(alpha, 0), f"{alpha:z.2f}")
+
+
+def _summary(n_pairs: int, copies: int, shown: int) -> str:
+    if not n_pairs:
+        return "No two workers share enough items to be compared."
+    found = (
+        f"Near-copies, who share even their mistakes: {counted(copies, 'pair')}."
+        if copies
+        else "No pair agrees more than two people working apart would."
+    )
+    ends = f" Of {n_pairs:,} pairs, the {shown:,} most and least alike are listed."
+    return found + (ends if shown < n_pairs else "")

@@ -1,0 +1,45 @@
+"""What the page's tabs show, gathered in the background from one fit."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from crowdstudio.analysis.agreement import Agreement, krippendorff_alpha
+from crowdstudio.analysis.flags import Flag
+from crowdstudio.analysis.scorecards import Scorecards, scorecards
+from crowdstudio.analysis.testimony import Testimony
+from crowdstudio.analysis.worker_pairs import WorkerPairs, worker_pairs
+from crowdstudio.data import Dataset, Study
+from crowdstudio.models import Fit
+from crowdstudio.progress import Progress
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    study: Study
+    fit: Fit
+    cards: Scorecards
+    testimony: Testimony
+    agreement: Agreement
+    pairs: WorkerPairs
+
+    @classmethod
+    def of(cls, study: Study, fit: Fit, progress: Progress) -> Self:
+        dataset = study.dataset
+        cards = scorecards(fit, dataset, progress, terms=study.terms)
+        agreement, pairs = krippendorff_alpha(dataset), worker_pairs(dataset)
+        return cls(study, fit, cards, Testimony(fit, dataset), agreement, pairs)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.study.dataset
+
+
+def flag_tone(flag: Flag) -> str:
+    """The theme colour in which a flag is written."""
+    if flag in (Flag.SPAMMER, Flag.ADVERSARIAL):
+        return "bad"
+    return "warning" if flag.is_trouble else "muted"
+
+
+def flag_words(flag: Flag) -> str:
+    return "too few answers" if flag == Flag.TOO_FEW_ANSWERS else flag.value

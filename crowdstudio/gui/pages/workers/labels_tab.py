@@ -1,0 +1,60 @@
+"""Every worker on every label, as a heat map."""
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from crowdstudio.analysis.scorecards import in_ten
+from crowdstudio.gui.pages.workers.findings import Findings
+from crowdstudio.gui.widgets.basics import GAP, Card, Choice, column
+from crowdstudio.gui.widgets.heat_table import HeatTable
+from crowdstudio.gui.widgets.legend import Legend
+
+
+class LabelsTab(QWidget):
+    opened = Signal(int)  # a worker
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._findings: Findings | None = None
+        self.measure = Choice("What the colours show", ["Misses", "False ticks"])
+        self.measure.currentIndexChanged.connect(self._draw)
+        self.heat, self._legend = HeatTable("Workers by label"), Legend()
+        self._legend.setFixedWidth(240)
+        self.heat.cell_clicked.connect(self._open)
+        self._card = Card("Who gets what wrong", (self.heat, 1), tools=[self._legend, self.measure])
+        self.setLayout(column(self._card))
+        self.setContentsMargins(0, GAP, 0, 0)
+
+    def show_findings(self, findings: Findings) -> None:
+        self._findings = findings
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._findings is None:
+            return
+        cards, misses = self._findings.cards, self.measure.currentIndex() == 0
+        order = cards.best_first()
+        names = [cards.cards[worker].worker for worker in order]
+        rates = np.where(
+            cards.asked > 0, 1 - cards.hit_rate if misses else cards.false_rate, np.nan
+        )
+        rates, high = rates[order], 1.0 if misses else 0.5
+
+        def tip(row: int, label: int) -> str:
+            if np.isnan(rates[row, label]):
+                return f"{names[row]} was never asked about {cards.labels[label]}."
+            verb = "misses" if misses else "wrongly adds"
+            return f"{names[row]} {verb} {cards.labels[label]} {in_ten(rates[row, label])}."
+
+        def text(row: int, label: int) -> str:
+            return "–" if np.isnan(rates[row, label]) else f"{rates[row, label]:.0%}"
+
+        self.heat.set_matrix(rates, names, cards.labels, high=high, text=text, tip=tip)
+        self._legend.set_scale("amount", "never", "always" if misses else "half the time")
+        what = "leaves out a label that is there" if misses else "ticks a label that is not there"
+        self._card.set_note(f"How often each worker {what}. The best workers come first.")
+
+    def _open(self, row: int) -> None:
+        if self._findings:
+            self.opened.emit(int(self._findings.cards.best_first()[row]))

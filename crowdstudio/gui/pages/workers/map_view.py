@@ -1,0 +1,92 @@
+"""The large map."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from crowdstudio.analysis.map_pictures import INK
+from crowdstudio.analysis.survey import Drawing
+from crowdstudio.gui.pages.workers.painting import LEGEND_HEIGHT, as_image, paint_legend, paint_map
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.theme import color
+from crowdstudio.gui.widgets.item_map import ItemMap
+
+
+class _Overlay(pg.GraphicsObject):
+    def __init__(self, owner: "MapView") -> None:
+        super().__init__()
+        self._paint = owner.paint_drawing
+        self.setZValue(-1)
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(-1, -1, 3, 3)
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        square = painter.transform().mapRect(QRectF(0, 0, 1, 1))
+        painter.resetTransform()
+        self._paint(painter, square)
+
+
+class MapLegend(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.drawing: Drawing | None = None
+        self.setFixedHeight(LEGEND_HEIGHT)
+        self.setAccessibleName("Legend of the map")
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.drawing:
+            with QPainter(self) as painter:
+                paint_legend(painter, QRectF(self.rect()), self.drawing)
+
+
+class MapView(ItemMap):
+    """A drawing in place of the usual dots, which show only for the selected items."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Expertise map")
+        self.drawing: Drawing | None = None
+        self.legend = MapLegend()
+        """For the page to place under the map."""
+        self._image = QImage()
+        self._layers = {"marks": True, "pins": True}
+        self._overlay = _Overlay(self)
+        self.view.addItem(self._overlay)
+        self.view.setLimits(xMin=-0.08, xMax=1.08, yMin=-0.08, yMax=1.08)
+        self.show_all()
+        session.pictures.loaded.connect(self._repaint)
+        session.selection_changed.connect(self._show_selection)
+        session.layout_changed.connect(self._show_selection)
+
+    def show_all(self) -> None:
+        self.view.setRange(QRectF(0, 0, 1, 1), padding=0.06)
+
+    def show_drawing(self, drawing: Drawing | None) -> None:
+        self.drawing = self.legend.drawing = drawing
+        self._image = as_image(drawing.picture) if drawing else QImage()
+        self.setAccessibleDescription(drawing.caption if drawing else "")
+        self._show_selection()
+        self._repaint()
+
+    def show_layer(self, name: str, shown: bool) -> None:
+        """`name` is "marks" or "pins"."""
+        self._layers[name] = shown
+        self._repaint()
+
+    def paint_drawing(self, painter: QPainter, square: QRectF) -> None:
+        if self.drawing:
+            paint_map(painter, square, self.drawing, self._image, self._session, **self._layers)
+
+    def _show_selection(self) -> None:
+        layout = self._session.layout
+        rgba = np.array(color(INK, 0.55).getRgb(), np.uint8)
+        shades = np.tile(rgba, (0 if layout is None else len(layout), 1))
+        self.set_colors(shades, self._session.selection if len(shades) else None)
+
+    def _repaint(self) -> None:
+        self._overlay.update()
+        self.legend.update()

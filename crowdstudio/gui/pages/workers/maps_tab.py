@@ -1,0 +1,196 @@
+"""Expertise maps: all workers in small, one in large, and a ranking for the selected images."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
+
+from crowdstudio.analysis.expertise import Atlas, rank_workers
+from crowdstudio.analysis.survey import Drawing, Survey
+from crowdstudio.data import Study
+from crowdstudio.gui.dialogs import ask_save_path
+from crowdstudio.gui.pages.workers.findings import Findings
+from crowdstudio.gui.pages.workers.map_view import MapView
+from crowdstudio.gui.pages.workers.multiples import Multiples
+from crowdstudio.gui.pages.workers.painting import ground
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.text import counted
+from crowdstudio.gui.widgets.basics import GAP, Button, Card, Choice, column, row
+from crowdstudio.gui.widgets.table import Column, Table
+
+_KINDS = "Pictures (*.png *.svg)"
+_HINT = "Draw a loop on the map to rank them for those images."
+
+
+class MapsTab(QWidget):
+    chosen = Signal(int)  # a worker
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._findings: Findings | None = None
+        self._survey: Survey | None = None
+        self._everyone: Atlas | None = None  # for the chosen label
+        self._worker: int | None = None
+        self._ranked: list[int] = []
+
+        self.multiples, self.ranking = Multiples(), Table("Workers ranked for the selection")
+        self.map = MapView(session)
+        self.label = Choice("The label to map", width=9)
+        self.territories = Button(
+            "Territories", self._draw, symbol="flag", tip="Who is best where", checkable=True
+        )
+        self.export = Button("", self._export, symbol="export", tip="Save the map as PNG or SVG")
+        self.clear = Button("Clear", lambda: session.select([]), role="quiet")
+        layers = (
+            self._layer("marks", "dots-nine", "Show their answers"),
+            self._layer("pins", "image", "Show typical images"),
+        )
+        footer = row((self.map.legend, 1), *layers, self.map.tools, gap=0)
+        tools = self.label, self.territories, self.export
+        self.card = Card("Expertise", (self.map, 1), footer, tools=tools)
+        self._ranking_card = Card("Selection", (self.ranking, 1), tools=[self.clear])
+        self._side = QStackedWidget()
+        self._side.addWidget(Card("All workers", (self.multiples, 1), note=_HINT))
+        self._side.addWidget(self._ranking_card)
+        split = QSplitter(childrenCollapsible=False)
+        split.addWidget(self.card)
+        split.addWidget(self._side)
+        split.setSizes([1850, 1150])
+        self.setLayout(column(split))
+        self.setContentsMargins(0, GAP, 0, 0)
+
+        self.multiples.chosen.connect(self._choose)
+        self.ranking.chosen.connect(lambda row: self._choose(self._ranked[row]))
+        self.label.currentIndexChanged.connect(self._change_label)
+        self.map.lassoed.connect(session.select)
+        self.map.picked.connect(self._open_item)
+        session.selection_changed.connect(self._rank)
+        session.layout_changed.connect(self._start_survey)
+
+    def show_findings(self, findings: Findings, worker: int | None) -> None:
+        """With no worker chosen yet, it opens on the one whose map says most."""
+        if self._findings and not self._findings.fit.matches(findings.dataset):
+            self._forget()
+        self._findings, self._worker = findings, worker
+        self.label.set_options(["All labels", *findings.dataset.labels])
+        self._start_survey()
+
+    def show_worker(self, worker: int) -> None:
+        self._worker = worker
+        self.multiples.choose(worker)
+        self._draw()
+
+    @property
+    def _label(self) -> int | None:
+        return self.label.currentIndex() - 1 if self.label.currentIndex() > 0 else None
+
+    def _layer(self, name: str, symbol: str, tip: str) -> Button:
+        button = Button(symbol=symbol, role="quiet", tip=tip, checkable=True)
+        button.setChecked(True)
+        button.toggled.connect(partial(self.map.show_layer, name))
+        return button
+
+    def _forget(self) -> None:
+        """Drop all that numbers items, workers or labels in the old way."""
+        for job in ("survey", "atlas", "expertise map", "ranking"):
+            self._session.jobs.cancel(job)
+        self._survey = self._everyone = None
+        self._side.setEnabled(False)
+        self.map.show_drawing(None)
+
+    def _choose(self, worker: int) -> None:
+        self.territories.setChecked(False)
+        self.chosen.emit(worker)
+
+    def _start_survey(self) -> None:
+        findings, layout = self._findings, self._session.layout
+        if findings and layout is not None and len(layout) == findings.dataset.n_items:
+            work = partial(Survey.of, findings.study, findings.fit, layout)
+            self._session.jobs.start("survey", work, self._take_survey, title="Mapping expertise")
+
+    def _take_survey(self, survey: Survey) -> None:
+        self._survey = survey
+        self._worker = survey.overall.most_varied() if self._worker is None else self._worker
+        self._change_label()
+
+    def _change_label(self) -> None:
+        if self._survey:
+            self._everyone = None
+            self._draw()
+            work = partial(self._survey.everyone, self._label)
+            self._session.jobs.start("atlas", work, self._take_atlas)
+            self._rank()
+
+    def _take_atlas(self, maps: Atlas) -> None:
+        assert self._survey and self._findings and self._worker is not None
+        self._everyone = maps
+        self.multiples.show_maps(self._findings.cards, maps, self._survey.overall.limits)
+        self.multiples.choose(self._worker)
+        self._side.setEnabled(True)
+        if self.territories.isChecked():
+            self._draw()
+
+    def _draw(self) -> None:
+        survey, maps = self._survey, self._everyone
+        if survey and self._worker is not None and not self.territories.isChecked():
+            work = partial(survey.worker_map, self._worker, self._label, ground())
+        elif survey and maps:
+            work = partial(survey.territory_map, maps, ground())
+        else:
+            return
+        self._session.jobs.start("expertise map", lambda _: work(), self._show_drawing)
+
+    def _show_drawing(self, drawing: Drawing) -> None:
+        self.map.show_drawing(drawing)
+        self.card.title.setText(drawing.title)
+        self.card.set_note(drawing.caption)
+
+    def _rank(self) -> None:
+        items, findings = self._session.selection, self._findings
+        if not (findings and len(items) and items[-1] < findings.dataset.n_items):
+            self._session.jobs.cancel("ranking")
+            self._side.setCurrentIndex(0)
+            return
+        work = partial(rank_workers, findings.fit, findings.dataset, items, self._label)
+        self._session.jobs.start("ranking", work, partial(self._show_ranking, findings, len(items)))
+
+    def _show_ranking(
+        self, findings: Findings, n_items: int, ranking: list[tuple[int, float, int]]
+    ) -> None:
+        workers, chances, answers = np.array(ranking).T
+        self._ranked = workers.astype(int).tolist()
+        self.ranking.set_columns(
+            [
+                Column("Worker", [findings.dataset.workers[n] for n in self._ranked], stretch=True),
+                Column("Right", chances, "{:.1%}", "Their chance of being right on these images"),
+                Column("Answers", answers, "{:,.0f}", "How many of these images they answered"),
+            ]
+        )
+        self._ranking_card.title.setText(f"Best on {counted(n_items, 'selected image')}")
+        self._side.setCurrentIndex(1)
+
+    def _open_item(self, item: int) -> None:
+        self._session.look_at(item)
+        self._session.go("images")
+
+    def _export(self) -> None:
+        drawing, findings = self.map.drawing, self._findings
+        if not (drawing and findings):
+            return
+        if path := ask_save_path(self, "Save the map as PNG or SVG", "expertise.png", _KINDS):
+            self._session.jobs.start(
+                "save map",
+                lambda _: _save(path, drawing, findings.study),
+                lambda _: self._session.told.emit(f"Saved {path.name}"),
+                title="Saving the map",
+                in_turn=True,
+            )
+
+
+def _save(path: Path, drawing: Drawing, study: Study) -> None:
+    from crowdstudio.export.map_figure import save_map
+
+    save_map(path, drawing, study)

@@ -1,0 +1,83 @@
+"""The page's frame: its tabs, and the worker that they share."""
+
+from PySide6.QtWidgets import QTabWidget
+
+from crowdstudio.gui.pages.base import Page
+from crowdstudio.gui.pages.workers.agreement_tab import AgreementTab
+from crowdstudio.gui.pages.workers.findings import Findings
+from crowdstudio.gui.pages.workers.labels_tab import LabelsTab
+from crowdstudio.gui.pages.workers.maps_tab import MapsTab
+from crowdstudio.gui.pages.workers.scorecards_tab import ScorecardsTab
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.widgets.basics import MARGIN, column, label, named
+from crowdstudio.gui.widgets.empty import Need
+
+
+class WorkersPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.findings: Findings | None = None
+        self.worker: str | None = None
+        self.maps, self.scorecards = MapsTab(session), ScorecardsTab(session)
+        self.by_label, self.agreement = LabelsTab(), AgreementTab()
+        self.tabs = named(QTabWidget(), "Views of the workers")
+        self.tabs.addTab(self.maps, "Expertise")
+        self.tabs.addTab(self.scorecards, "Scorecards")
+        self.tabs.addTab(self.by_label, "By label")
+        self.tabs.addTab(self.agreement, "Agreement")
+        self.note = label("", "warning", wrap=True)
+        self.note.hide()
+        self.body.setLayout(column(self.note, (self.tabs, 1), margin=MARGIN))
+        for tab in (self.maps, self.scorecards):
+            tab.chosen.connect(self.choose)
+        for view in (self.by_label, self.agreement):
+            view.opened.connect(self._open)
+
+    def missing(self) -> Need | None:
+        dataset = self.session.dataset
+        if dataset and not len(dataset.answers):
+            text = "Workers are judged by their answers. Import some, or ask for the first ones."
+            return Need("No answers yet", text, "Go to Ask", lambda: self.session.go("ask"))
+        return super().missing()
+
+    def refresh(self) -> None:
+        study, fit, known = self.study, self.fit, self.findings
+        if known and known.study is study and known.fit is fit:
+            self._show(known)
+            return
+        # Numbers from the old findings would point at other workers and items.
+        self.tabs.setEnabled(known is not None and known.fit.matches(study.dataset))
+        self.session.jobs.start(
+            "workers",
+            lambda progress: Findings.of(study, fit, progress),
+            self._show,
+            title="Judging workers",
+        )
+
+    def choose(self, worker: int) -> None:
+        if self.findings:
+            self.worker = self.findings.dataset.workers[worker]
+            self.maps.show_worker(worker)
+            self.scorecards.show_worker(worker)
+
+    def _open(self, worker: int) -> None:
+        self.choose(worker)
+        self.tabs.setCurrentWidget(self.scorecards)
+
+    def _show(self, findings: Findings) -> None:
+        if self.findings is None and not (
+            findings.fit.model.local_expertise and findings.dataset.features
+        ):
+            self.tabs.setCurrentWidget(self.scorecards)
+        self.findings = findings
+        self.tabs.setEnabled(True)
+        self.note.setText(" ".join(findings.cards.notes))
+        self.note.setVisible(bool(findings.cards.notes))
+        for tab in (self.scorecards, self.by_label, self.agreement):
+            tab.show_findings(findings)
+        workers = findings.dataset.workers
+        worker = workers.index(self.worker) if self.worker in workers else None
+        self.maps.show_findings(findings, worker)
+        self.scorecards.show_worker(
+            int(findings.cards.best_first()[0]) if worker is None else worker
+        )

@@ -1,0 +1,149 @@
+"""One worker up close."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from crowdstudio.analysis.scorecards import INTERVAL, in_ten
+from crowdstudio.analysis.worker_profile import Mistake, Profile, Trend, profile
+from crowdstudio.gui.pages.workers.findings import Findings, flag_tone, flag_words
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.text import counted
+from crowdstudio.gui.widgets.basics import Card, Choice, boxed, column, label, named, row, set_role
+from crowdstudio.gui.widgets.gallery import Gallery
+from crowdstudio.gui.widgets.plots import Plot
+from crowdstudio.gui.widgets.table import Column, Table
+
+_DRIFT = {-1: "Their quality is falling.", 0: "No drift beyond chance.", 1: "They are improving."}
+
+
+class MistakeGallery(Gallery):
+    """A click takes the image to Review, with the rest of the gallery queued behind it."""
+
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(session, name, tile=112)
+        self._captions: dict[int, str] = {}
+        self.caption = lambda item: self._captions.get(item, "")
+        self.empty_text = "None that the others are sure of"
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        self.opened.connect(self._review)
+
+    def show_mistakes(self, mistakes: Sequence[Mistake], labels: Sequence[str]) -> None:
+        by_item: dict[int, list[str]] = {}
+        for mistake in mistakes:
+            by_item.setdefault(mistake.item, []).append(labels[mistake.label])
+        self._captions = {item: ", ".join(names) for item, names in by_item.items()}
+        self.set_items(list(by_item))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        place = None if self.current is None else self.items.tolist().index(self.current)
+        if place is not None and self.indexAt(event.position().toPoint()) == self.index_at(place):
+            self.opened.emit(self.current)
+
+    def _review(self, item: int) -> None:
+        self._session.select(self.items)
+        self._session.look_at(item)
+        self._session.go("review", "selection")
+
+
+class DriftView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._trends: dict[str, Trend] = {}
+        self.axis = Choice("Follow quality over time or by batch")
+        self.axis.currentIndexChanged.connect(self._draw)
+        self.verdict = label("", "muted", wrap=True)
+        self.plot = Plot("Quality as their work went on", y_title="Quality")
+        self.setLayout(column(row((self.verdict, 1), self.axis), (self.plot, 1)))
+        self.setContentsMargins(0, 8, 0, 0)
+
+    def show_profile(self, found: Profile) -> None:
+        trends = {"Over time": found.over_time, "By batch": found.by_batch}
+        self._trends = {name: trend for name, trend in trends.items() if trend}
+        self.axis.set_options(self._trends)
+        self._draw()
+
+    def _draw(self) -> None:
+        trend, timed = self._trends[self.axis.currentText()], self.axis.currentText() == "Over time"
+        count, (quality, error) = len(trend.places), trend.quality
+        self.plot.wipe()
+        self.plot.line(np.arange(count), quality, spread=np.minimum(INTERVAL * error, 1), dots=True)
+        names = _dates(trend) if timed else [f"{batch + 1:.0f}" for batch in trend.places]
+        every = -(-count // (3 if timed else 10))
+        self.plot.set_ticks("bottom", ["" if n % every else name for n, name in enumerate(names)])
+        self.plot.set_titles("" if timed else "Batch", "Quality")
+        self.plot.setRange(xRange=(-0.7, count - 0.3), yRange=(quality.min(initial=0), 1))
+        alone = "Drift shows once their answers span several batches, or carry times."
+        self.verdict.setText(_DRIFT[trend.drift] if count > 1 else alone)
+
+
+def _dates(trend: Trend) -> list[str]:
+    form = "%H:%M" if np.ptp(trend.places) < 86_400 else "%d %b %Y"
+    return [datetime.fromtimestamp(time).strftime(form) for time in trend.places]
+
+
+class ProfilePanel(Card):
+    def __init__(self, session: Session) -> None:
+        self.flag = label()
+        self.rates = Table("Rates by label")
+        self.confusions = label("", wrap=True)
+        self.missed = MistakeGallery(session, "Labels that they probably missed")
+        self.added = MistakeGallery(session, "Labels that they probably added wrongly")
+        self.drift = DriftView()
+        self.tabs = named(QTabWidget(), "Details of this worker")
+        self.tabs.addTab(self.missed, "Missed")
+        self.tabs.addTab(self.added, "Added")
+        self.tabs.addTab(boxed(column((self.rates, 1), self.confusions)), "Labels")
+        self.tabs.addTab(self.drift, "Drift")
+        self.tabs.setTabToolTip(0, "Labels that they probably missed. Click an image to review it.")
+        self.tabs.setTabToolTip(1, "Labels that they probably added wrongly. Click to review.")
+        super().__init__("Worker", (self.tabs, 1), tools=[self.flag])
+        self._session = session
+
+    def show_worker(self, findings: Findings, worker: int) -> None:
+        cards, dataset, pairs = findings.cards, findings.dataset, findings.pairs
+        card, asked = cards.cards[worker], cards.asked[worker]
+        self.title.setText(card.worker)
+        self.flag.setText(flag_words(card.flag))
+        set_role(self.flag, flag_tone(card.flag))
+        misses, adds = in_ten(1 - card.hit_rate), in_ten(card.false_rate)
+        words = [card.reason or f"Misses a label {misses}, and ticks an absent one {adds}."]
+        copies = [pair for pair in pairs.involving(worker) if pairs.near_copy[pair]]
+        others = [dataset.workers[pairs.first[n] + pairs.second[n] - worker] for n in copies[:3]]
+        if others:
+            words.append(f"Answers almost exactly like {', '.join(others)}.")
+        self.set_note(" ".join(words))
+        hits, false = np.where(
+            asked > 0, (cards.hit_rate[worker], cards.false_rate[worker]), np.nan
+        )
+        self.rates.set_columns(
+            [
+                Column("Label", dataset.labels, stretch=True),
+                Column("Misses it", 1 - hits, text=lambda n: _plain(1 - hits[n])),
+                Column("Adds it wrongly", false, text=lambda n: _plain(false[n])),
+            ]
+        )
+        self._session.jobs.start(
+            "worker profile",
+            lambda _: profile(findings.testimony, worker),
+            lambda found: self._show_profile(found, dataset.labels),
+        )
+
+    def _show_profile(self, found: Profile, labels: Sequence[str]) -> None:
+        self.missed.show_mistakes(found.missed, labels)
+        self.added.show_mistakes(found.added, labels)
+        self.drift.show_profile(found)
+        lines = [
+            f"Takes {labels[each.present]} for {labels[each.ticked]} {in_ten(each.share)}"
+            f" ({counted(each.times, 'item')})."
+            for each in found.confusions[:4]
+        ]
+        self.confusions.setText("\n".join(lines) or "Does not take one label for another.")
+
+
+def _plain(rate: float) -> str:
+    return "not asked" if np.isnan(rate) else in_ten(rate)
