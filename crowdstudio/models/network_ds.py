@@ -13,7 +13,8 @@ from crowdstudio.data import Dataset, Floats, Ints
 from crowdstudio.models.base import Estimate
 from crowdstudio.models.em import converge
 from crowdstudio.models.fit import Fit
-from crowdstudio.models.solver.beliefs import logistic, told
+from crowdstudio.models.odds import sigmoid
+from crowdstudio.models.solver.beliefs import told
 from crowdstudio.models.solver.joint import (
     RULED_OUT,
     JointDawidSkene,
@@ -125,7 +126,9 @@ class _Tree:
         given_parent = {}
         for label, parent in self._pace.through(self._order[::-1]):
             joint = self._links[label].potential() + below[label, :, None]
-            chance, gain = logistic(joint[..., 1] - joint[..., 0])
+            absent, present = joint[..., 0], joint[..., 1]
+            chance = sigmoid(present - absent)
             given_parent[label] = np.stack([1 - chance, chance], axis=-1, dtype=np.float32)
-            below[parent] += joint[..., 0] + gain
+            # As np.logaddexp, which is several times slower.
+            below[parent] += np.maximum(absent, present) - np.log(np.maximum(chance, 1 - chance))
         return float(below[-1, :, 0].sum(dtype=float)), given_parent

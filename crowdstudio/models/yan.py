@@ -68,7 +68,7 @@ class YanGaussian(MultiLabeler):
 
         def slopes(scores: Floats, outputs: Floats) -> Slopes:
             spread = self.spread(outputs)
-            precision = spread**-2
+            precision = 1 / spread**2
             evidence = block.by_item @ (block.signs * precision / 2)
             beliefs = weigh(scores, evidence, block.decided, exclusive)
             cost_if_absent = asked * np.log(spread) + ticked * precision / 2

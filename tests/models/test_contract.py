@@ -6,13 +6,14 @@ from functools import cache
 import numpy as np
 import pytest
 
-from crowdstudio.data import Answers, Dataset, Decisions, Features, Source
+from crowdstudio.data import Answers, Decisions, Source
 from crowdstudio.data.names import positions
 from crowdstudio.data.settings import settings_of
 from crowdstudio.errors import ModelError
 from crowdstudio.models import MODEL_NAMES, make_model
 from crowdstudio.progress import Cancelled
 from tests.crowds import simulated, written
+from tests.models.cases import featured, from_signs
 
 COUNTERS = {"mv", "any"}  # they learn nothing
 
@@ -35,12 +36,6 @@ def crowd(exclusive=False):
 @cache
 def fitted(model, exclusive=False):
     return model.fit(crowd(exclusive).dataset)
-
-
-def featured(dataset, values=None):
-    if values is None:
-        values = np.random.default_rng(0).normal(size=(dataset.n_items, 3))
-    return replace(dataset, features=Features(np.asarray(values, np.float32)))
 
 
 def rows_of(dataset):
@@ -238,10 +233,7 @@ class TestDecisions:
             pytest.skip("trusts all workers alike")
         rng = np.random.default_rng(0)
         truth = rng.random((120, 2)) < 0.5
-        signs = np.where(np.stack([truth, ~truth], axis=1).reshape(-1, 2), 1, -1)
-        answers = Answers.from_signs(np.repeat(np.arange(120), 2), np.tile([0, 1], 120), signs)
-        dataset = Dataset(tuple(map(str, range(120))), ("v", "w"), ("a", "b"), answers)
-        dataset = featured(dataset, truth + rng.normal(0, 0.3, truth.shape))
+        dataset = featured(from_signs([truth, ~truth]), truth + rng.normal(0, 0.3, truth.shape))
         for verdicts in (truth, ~truth):
             decisions = Decisions.of_items(np.arange(60), verdicts[:60], Source.GOLD)
             fit = model.fit(replace(dataset, decisions=decisions))
@@ -269,7 +261,7 @@ def test_labels_may_be_declared_exclusive_against_the_answers(model):
 
 class TestPartialAnswers:
     def test_not_asked_is_not_no(self, model):
-        rows = rows_of(crowd().dataset)[3:] + [("i0", "w0", "l0|l1")]
+        rows = [*rows_of(crowd().dataset)[3:], ("i0", "w0", "l0|l1")]
         others = ("w1", "w2", "w3")
         unasked = rewritten(crowd().dataset, rows + [("i0", w, "l1", "l2|l3") for w in others])
         refused = rewritten(crowd().dataset, rows + [("i0", w, "l1") for w in others])

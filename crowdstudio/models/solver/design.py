@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdstudio.data import Bools, Floats, Ints
+from crowdstudio.data import Floats, Ints
 from crowdstudio.models.solver.pace import Pace
 
 _BATCH_ROWS = 16_384
@@ -15,8 +15,8 @@ _PADDING = 1.3  # the most by which the workers of one batch differ in their num
 class _Batch(NamedTuple):
     workers: Ints  # (workers,)
     rows: Ints  # (workers, longest), padded with each worker's last row
-    real: Bools  # (workers, longest)
     inputs: Floats  # (workers, longest, inputs), zero in the padding
+    span: slice  # its place among the padded rows of all batches
 
 
 class WorkerDesign:
@@ -26,41 +26,46 @@ class WorkerDesign:
         self, worker: Ints, n_workers: int, inputs_of: Callable[[Ints], Floats], pace: Pace
     ) -> None:
         """`inputs_of` maps an array of rows of `worker` to their inputs, on a new last axis."""
-        self._n_rows, self._n_workers, self._pace = len(worker), n_workers, pace
+        self._n_workers, self._pace = n_workers, pace
         self.n_inputs = inputs_of(np.zeros(0, np.intp)).shape[-1]
         order, counts = np.argsort(worker, kind="stable"), np.bincount(worker, minlength=n_workers)
         first = np.cumsum(counts) - counts
-        self._batches = []
+        self._batches: list[_Batch] = []
+        self._n_padded, self._place = 0, np.empty(len(worker), np.intp)
         for workers in pace.through(_of_like_size(counts)):
             place, count = np.arange(counts[workers].max()), counts[workers, None]
             rows, real = order[first[workers, None] + np.minimum(place, count - 1)], place < count
-            self._batches.append(_Batch(workers, rows, real, inputs_of(rows) * real[..., None]))
+            span = slice(self._n_padded, self._n_padded + rows.size)
+            self._batches.append(_Batch(workers, rows, inputs_of(rows) * real[..., None], span))
+            self._place[rows[real]] = span.start + np.flatnonzero(real)
+            self._n_padded = span.stop
 
     def outputs(self, weights: Floats) -> Floats:
         """From weights (workers, inputs, outputs) to (rows, outputs)."""
-        outputs = np.empty((self._n_rows, weights.shape[2]), weights.dtype)
-        for workers, rows, real, inputs in self._pace.through(self._batches):
-            outputs[rows[real]] = (inputs @ weights[workers])[real]
-        return outputs
+        n_outputs = weights.shape[2]
+        padded = np.empty((self._n_padded, n_outputs), weights.dtype)
+        for workers, rows, inputs, span in self._pace.through(self._batches):
+            np.matmul(inputs, weights[workers], out=padded[span].reshape(*rows.shape, n_outputs))
+        return padded.take(self._place, axis=0)
 
     def gradient(self, slopes: Floats) -> Floats:
         """From a gradient in the outputs to that in the weights."""
         gradient = np.zeros((self._n_workers, self.n_inputs, slopes.shape[1]), slopes.dtype)
-        for workers, rows, _, inputs in self._pace.through(self._batches):
+        for workers, rows, inputs, _ in self._pace.through(self._batches):
             gradient[workers] = inputs.mT @ slopes.take(rows, axis=0)
         return gradient
 
     def squares(self) -> Floats:
         """The sum of each input's squares over each worker's rows. Shape (workers, inputs, 1)."""
         squares = np.zeros((self._n_workers, self.n_inputs, 1), np.float32)
-        for workers, _, _, inputs in self._pace.through(self._batches):
+        for workers, _, inputs, _ in self._pace.through(self._batches):
             squares[workers, :, 0] = np.einsum("wri,wri->wi", inputs, inputs)
         return squares
 
     def greatest_curvature(self) -> float:
         """The largest eigenvalue of any worker's matrix of inputs times itself."""
         greatest = 0.0
-        for *_, inputs in self._pace.through(self._batches):
+        for _, _, inputs, _ in self._pace.through(self._batches):
             narrow = inputs if inputs.shape[1] > self.n_inputs else inputs.mT
             greatest = max(greatest, float(np.linalg.eigvalsh(narrow.mT @ narrow).max()))
         return greatest
