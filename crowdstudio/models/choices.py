@@ -1,9 +1,11 @@
 """Answers that pick one of several exclusive labels, summed for confusion matrices."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy import sparse
 
-from crowdstudio.data import Answers, Bools, Dataset, Floats, Ints
+from crowdstudio.data import Answers, Array, Bools, Dataset, Floats, Ints
 from crowdstudio.data.tally import Tally
 
 
@@ -26,9 +28,12 @@ class Choices:
         codes = answers.worker[chose].astype(np.int64) * n_labels + said
         picks, pick = np.unique(codes, return_inverse=True)
         self.worker, self.label = np.divmod(picks, n_labels)  # each (picks,)
+        self.n_workers, self._n_labels = dataset.n_workers, n_labels
+        self.covers_all = bool(chose.all())
         self.others = Tally(answers.take(~chose), dataset.n_items, dataset.n_workers)
         self._made = _links(answers.item[chose], pick, (dataset.n_items, len(picks)))
         self._owners = _links(self.worker, np.arange(len(picks)), (dataset.n_workers, len(picks)))
+        self._named = _links(self.label, np.arange(len(picks)), (n_labels, len(picks)))
 
     def counts(self, posterior: Floats) -> Floats:
         """How often each pick was made of each true label. Shape (picks, labels)."""
@@ -38,9 +43,33 @@ class Choices:
         """Sums (workers, labels) of (picks, labels) values."""
         return self._owners @ values
 
+    def by_label(self, values: Floats) -> Floats:
+        """Sums (chosen label, labels) of (picks, labels) values."""
+        return self._named @ values
+
     def by_item(self, values: Floats) -> Floats:
         """Sums (items, labels) of (picks, labels) values over each item's answers."""
         return self._made @ values
+
+    def table(self, values: Floats) -> Floats:
+        """Values (picks,) laid out as (workers, chosen label), with zeros elsewhere."""
+        table = np.zeros((self.n_workers, self._n_labels), np.float32)
+        table[self.worker, self.label] = values
+        return table
+
+    def state(self, log_chances: Floats) -> dict[str, Array]:
+        """Entries for `Fit.state`, from which `with_choices` reads confusions (picks, labels)."""
+        return {"pick_workers": self.worker, "pick_labels": self.label, "pick_logs": log_chances}
+
+
+def with_choices(votes: Floats, answers: Answers, state: Mapping[str, Array]) -> Floats:
+    """`votes` (answers, labels), with each known choice's row taken from its confusion matrix."""
+    votes, said = votes.copy(), answers.signs().argmax(axis=1)
+    for row in np.flatnonzero(is_choice(answers)):
+        same = (state["pick_workers"] == answers.worker[row]) & (state["pick_labels"] == said[row])
+        if same.any():
+            votes[row] = state["pick_logs"][same.argmax()]
+    return votes
 
 
 def _links(rows: Ints, columns: Ints, shape: tuple[int, int]) -> sparse.csr_array:

@@ -8,8 +8,9 @@ from crowdstudio.data import Dataset, Floats
 from crowdstudio.data.settings import setting
 from crowdstudio.data.tally import Tally
 from crowdstudio.models.base import Estimate, Model
-from crowdstudio.models.choices import Choices, is_choice
+from crowdstudio.models.choices import Choices, with_choices
 from crowdstudio.models.em import converge
+from crowdstudio.models.evidence import among_rivals, log_ratios, votes_of
 from crowdstudio.models.fit import Evidence, Fit
 from crowdstudio.models.odds import normalised
 from crowdstudio.models.votes import vote_shares
@@ -42,10 +43,13 @@ class DawidSkene(Model):
         return em.estimate(history)
 
     def evidence(self, fit: Fit, dataset: Dataset, item: int) -> Evidence:
-        evidence = super().evidence(fit, dataset, item)
         if not fit.exclusive:
-            return evidence
-        return evidence
+            return super().evidence(fit, dataset, item)
+        answers = dataset.answers.take(dataset.rows_of(item))
+        hit, false = fit.state["other_rates"][:, answers.worker]
+        votes = with_choices(votes_of(answers.signs(), hit, false), answers, fit.state)
+        base = np.log(fit.prior[item])
+        return among_rivals(Evidence(base, np.zeros_like(base), votes))
 
 
 def _rates(tally: Tally, posterior: Floats, smoothing: float) -> tuple[Floats, Floats]:
@@ -56,11 +60,6 @@ def _rates(tally: Tally, posterior: Floats, smoothing: float) -> tuple[Floats, F
         np.maximum(asked - present, 0) + 2 * smoothing
     )
     return hit.clip(1e-6, 1 - 1e-6), false.clip(1e-6, 1 - 1e-6)
-
-
-def _vote(tally: Tally, hit: Floats, false: Floats) -> Floats:
-    """The log likelihood ratio (items, labels) of each item's answers."""
-    return tally.by_item(np.log(hit / false), np.log((1 - hit) / (1 - false)))
 
 
 def _if_all_absent(tally: Tally, hit: Floats, false: Floats, smoothing: float) -> float:
@@ -82,7 +81,7 @@ class _PerLabel:
         tally, decisions = self.dataset.tally, self.dataset.decisions
         self.rates = _rates(tally, self.posterior, self.smoothing)
         self.prior = (np.einsum("il,il->l", self.posterior, self.seen) + 0.5) / (self.n_seen + 1)
-        score = _vote(tally, *self.rates)
+        score = tally.by_item(*log_ratios(*self.rates))
         score += np.log(self.prior / (1 - self.prior)).astype(np.float32)
         odds_against = np.exp(-np.clip(score, -60, 60))
         self.posterior = 1 / (1 + odds_against)
@@ -124,7 +123,8 @@ class _Confusions:
         self.confusion = np.log(counts + smoothing) - totals[choices.worker]
         self.rates = _rates(choices.others, self.posterior, smoothing)
 
-        score = choices.by_item(self.confusion) + _vote(choices.others, *self.rates)
+        score = choices.by_item(self.confusion)
+        score += choices.others.by_item(*log_ratios(*self.rates))
         score += np.log(self.prior).astype(np.float32) + self.ruled_out
         top = score.max(axis=1, keepdims=True)
         weights = np.exp(np.maximum(score - top, -60))
@@ -142,4 +142,5 @@ class _Confusions:
         )
 
     def estimate(self, history: tuple[float, ...]) -> Estimate:
-        return Estimate(self.posterior, self.prior, history=history)
+        state = self.choices.state(self.confusion) | {"other_rates": np.array(self.rates)}
+        return Estimate(self.posterior, self.prior, history=history, state=state)

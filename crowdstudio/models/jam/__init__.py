@@ -1,4 +1,4 @@
-"""JAM, the Joint-Aware Model: the default."""
+"""JAM, the Joint-Aware Model: the default. docs/jam.md gives its equations."""
 
 from crowdstudio.models.jam.model import Jam
 

@@ -1,78 +1,120 @@
-"""JAM's settings, and the rounds of its fit."""
+"""JAM's settings, and how its parts make one posterior."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from crowdstudio.data import Dataset, Floats
+from crowdstudio.data import Bools, Dataset, Floats, Ints
 from crowdstudio.data.settings import setting
 from crowdstudio.models.base import Estimate, Model
-from crowdstudio.models.em import converge
-from crowdstudio.models.fit import Fit
-from crowdstudio.models.odds import log_odds, normalised, sigmoid, softmax
-from crowdstudio.models.projection import Projection, reduced
-from crowdstudio.models.rates import worker_rates
-from crowdstudio.models.votes import vote_shares
-from crowdstudio.progress import Progress
+from crowdstudio.models.choices import with_choices
+from crowdstudio.models.evidence import among_rivals, votes_of
+from crowdstudio.models.fit import Evidence, Fit
+from crowdstudio.models.jam.blend import link_of
+from crowdstudio.models.jam.calls import Calibration, best_thresholds
+from crowdstudio.models.jam.dependence import Dependence
+from crowdstudio.models.jam.looks import Looks, score_of
+from crowdstudio.models.jam.notes import notes_on
+from crowdstudio.models.jam.regions import Regions, lifted, places
+from crowdstudio.models.jam.relations import with_other_labels
+from crowdstudio.models.jam.rounds import Rounds, heard_cells
+from crowdstudio.progress import Progress, Step
+
+_FEWEST_EXAMPLES = 3
 
 
 @dataclass(frozen=True, kw_only=True)
 class Jam(Model):
+    """Workers, features and frequencies settle in `Rounds`; the other parts then refine once."""
+
     name = "jam"
     title = "JAM"
     summary = "Joins the images, similar items and related labels with each worker's habits."
+    objective = "Change in the labels"
     local_expertise = True
 
-    rounds: int = setting(15, "The most rounds to run.", low=1, high=1000)
+    features: bool = setting(True, "Learn what each label looks like, if there are features.")
+    neighbours: int = setting(15, "How many similar items speak for each one.", low=0, high=200)
+    related_labels: bool = setting(True, "Let labels that go together support each other.")
+    local_skill: bool = setting(True, "Let a worker's skill vary with the kind of item.")
+    shared_errors: bool = setting(True, "Allow for workers who make the same mistakes.")
+    tune_thresholds: bool = setting(True, "Call labels where F1 should be best, not at one half.")
+    rounds: int = setting(80, "The most rounds to run.", low=1, high=10_000)
+    tolerance: float = setting(0.004, "Stop when a round moves the labels less than this.", low=0)
 
     def estimate(self, dataset: Dataset, progress: Progress, warm_start: Fit | None) -> Estimate:
-        shares = vote_shares(dataset).astype(np.float32)
-        posterior = normalised(shares) if dataset.exclusive else shares
-        dataset.decisions.clamp(posterior, dataset.exclusive)
-        seen = dataset.answers_per_item > 0
-        seen[dataset.decisions.item] = True
-        points = np.zeros((dataset.n_items, 1), np.float32)
-        state = {}
-        if dataset.features is not None:
-            projection, points = reduced(dataset.features, 64)
-            state = projection.state()
-        known = points[seen]
-        solver = np.linalg.solve(known.T @ known + np.eye(known.shape[1]), known.T).astype("f4")
-        leverage = np.einsum("nd,dn->n", known, solver)[:, None]
-        prior, votes, rates = posterior, posterior, (posterior, posterior)
-        link = softmax if dataset.exclusive else sigmoid
-        line = np.zeros((2, dataset.n_labels), np.float32)
+        heard = heard_cells(dataset)
+        rounds = Rounds(dataset, heard, self._looks(dataset, heard, progress), warm_start)
+        history = rounds.run(self.rounds, self.tolerance, progress)
+        rates, votes, state = rounds.crowd.rates(), rounds.votes, rounds.state()
 
-        def one_round() -> float:
-            nonlocal posterior, prior, votes, rates
-            hit, false = rates = worker_rates(dataset, posterior, 4.0)
-            votes = dataset.tally.by_item(np.log(hit / false), np.log((1 - hit) / (1 - false)))
-            target = posterior[seen]
-            mean = (target.sum(axis=0) + 0.5) / (len(target) + 1)
-            weights = solver @ (target - mean)
-            guess = points @ weights
-            guess[seen] = (guess[seen] - leverage * (target - mean)) / (1 - leverage)
-            x = guess[seen]
-            for _ in range(2):
-                p = sigmoid(log_odds(mean) + line[0] + line[1] * x)
-                w, r = p * (1 - p) + 0.01, target - p
-                a, b, c = w.sum(0) + 1, (w * x).sum(0), (w * x * x).sum(0) + 0.05
-                g, h = r.sum(0) - line[0], (r * x).sum(0) - 0.05 * line[1]
-                line[:] += np.array([c * g - b * h, a * h - b * g]) / (a * c - b * b)
-            line[1] = np.maximum(line[1], 0)
-            prior = log_odds(mean) + line[0] + line[1] * guess
-            state.update(weights=weights * line[1], shift=log_odds(mean) + line[0])
-            posterior = link(prior + votes)
-            dataset.decisions.clamp(posterior, dataset.exclusive)
-            return float(np.log(np.maximum(posterior, 1 - posterior)).sum())
+        if self.features and self.local_skill and dataset.features is not None:
+            place = places(dataset.features)
+            regions = Regions.learn(dataset, place, rounds.belief, rates, progress)
+            votes = votes + regions.extra_votes(dataset, place, rates, progress)
+            state |= regions.state()
+        context = rounds.prior_score
+        if self.related_labels and not dataset.exclusive and dataset.n_labels > 1:
+            context = with_other_labels(context, rounds.belief, heard)
+        progress(Step("Weighing the evidence"))
+        dependence = Dependence()
+        if self.shared_errors:
+            dependence = Dependence.measure(dataset, rounds.belief, rates)
+        progress(Step("Weighing the evidence"))
 
-        history = converge(one_round, progress, self.rounds, 1e-3)
-        damping = 1 + 0.3 * np.maximum(dataset.tally.item_asked - 1, 0)
-        final = link(prior + votes / damping)
-        return Estimate(final, link(prior), rates, history=history, state=state)
+        # Features learned from this crowd, so they share some of its errors, but not all.
+        trust = dependence.trust(dataset.tally.item_asked, dataset.exclusive)
+        image = np.sqrt(trust) * (context - rounds.prior.base)
+        score = image + trust * (rounds.prior.base + votes)
+        score[dataset.tally.item_ticks > 0] += dependence.lean
+        calibration, link = Calibration.learn(dataset, score), link_of(dataset.exclusive)
+        posterior = link(calibration(score))
+        tuned = self.tune_thresholds and not dataset.exclusive
+        return Estimate(
+            posterior,
+            prior=link(calibration(rounds.prior_score)),
+            rates=rates,
+            thresholds=best_thresholds(posterior, heard) if tuned else 0.5,
+            history=history,
+            notes=tuple(notes_on(dataset, rounds)),
+            state=state | dependence.state() | calibration.state() | {"image": image},
+        )
+
+    def _looks(self, dataset: Dataset, heard: Bools, progress: Progress) -> Looks | None:
+        if not self.features or dataset.features is None:
+            return None
+        answered = heard.any(axis=1)
+        if (answered & dataset.features.known).sum() < _FEWEST_EXAMPLES:
+            return None
+        return Looks(dataset.features, answered, self.neighbours, progress)
+
+    def yes_rates(
+        self, fit: Fit, dataset: Dataset, items: Ints, workers: Ints
+    ) -> tuple[Floats, Floats]:
+        rates = super().yes_rates(fit, dataset, items, workers)
+        regions = Regions.from_state(fit.state)
+        if regions is None or dataset.features is None:
+            return rates
+        return lifted(*rates, regions.lift(places(dataset.features)[items], workers))
+
+    def evidence(self, fit: Fit, dataset: Dataset, item: int) -> Evidence:
+        answers = dataset.answers.take(dataset.rows_of(item))
+        signs = answers.signs()
+        votes = votes_of(signs, *self.yes_rates(fit, dataset, answers.item, answers.worker))
+        if fit.exclusive:
+            even = votes_of(signs, fit.hit_rate[answers.worker], fit.false_rate[answers.worker])
+            votes += with_choices(even, answers, fit.state) - even
+
+        dependence, line = Dependence.from_state(fit.state), Calibration.from_state(fit.state)
+        trust = dependence.trust((signs != 0).sum(axis=0), fit.exclusive)
+        ticks = signs > 0
+        shares = trust * votes + dependence.lean * ticks / np.maximum(ticks.sum(axis=0), 1)
+        image = line.slope * fit.state["image"][item]
+        scores = Evidence(line(trust * fit.state["base"]), image, line.slope * shares)
+        return among_rivals(scores) if fit.exclusive else scores
 
     def predict(self, fit: Fit, features: Floats) -> Floats:
-        if "projection_mean" not in fit.state:
+        if "looks_shift" not in fit.state:
             return super().predict(fit, features)
-        score = Projection.from_state(fit.state)(features) @ fit.state["weights"]
-        return (softmax if fit.exclusive else sigmoid)(score + fit.state["shift"])
+        score = fit.state["looks_shift"] + score_of(fit.state, features, self.neighbours)
+        return link_of(fit.exclusive)(Calibration.from_state(fit.state)(score))

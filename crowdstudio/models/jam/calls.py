@@ -1,0 +1,64 @@
+"""From scores to calls: recalibration by audited items, and a threshold for each label."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from crowdstudio.data import Array, Bools, Dataset, Floats, Source
+from crowdstudio.models.jam.blend import Blend, Term
+
+_SHIFT = Term(0.0, shared_spread=0.7, label_spread=0.5)
+_SLOPE = Term(1.0, shared_spread=0.15, label_spread=1e-3)
+_STEPS = 12
+_LOWEST_THRESHOLD = 0.25
+
+
+class Calibration(NamedTuple):
+    """A line through the scores that makes them agree with a fair sample of decisions."""
+
+    shift: Floats  # (labels,)
+    slope: float
+
+    @classmethod
+    def learn(cls, dataset: Dataset, score: Floats) -> Self:
+        """`score` is (items, labels). Without audited items the line changes nothing."""
+        audited = dataset.decisions.take(dataset.decisions.source == Source.RANDOM)
+        blend = Blend(dataset.n_labels, dataset.exclusive, _SHIFT, [_SLOPE])
+        if len(audited):
+            items = np.unique(audited.item)
+            signs, clue = audited.signs(dataset.shape)[items], score[items]
+            yes, counted = signs > 0, signs != 0
+            if dataset.exclusive:
+                counted, clue = yes.any(axis=1, keepdims=True), clue - clue.max(axis=1)[:, None]
+            for _ in range(_STEPS):
+                blend.learn([clue], yes.astype(np.float32), counted)
+        shift, slopes = blend.weights.T
+        return cls(shift.astype(np.float32), float(slopes.mean()))
+
+    def __call__(self, score: Floats) -> Floats:
+        return self.shift + self.slope * score
+
+    def state(self) -> dict[str, Array]:
+        return {"audit_shift": self.shift, "audit_slope": np.array(self.slope)}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Array]) -> Self:
+        return cls(state["audit_shift"], state["audit_slope"].item())
+
+
+def best_thresholds(posterior: Floats, heard: Bools) -> Floats:
+    """The thresholds (labels,) with the highest expected F1, which is twice the threshold.
+
+    Only `heard` cells count. A floor that rises with the label's frequency keeps it from being
+    called merely for being as likely as usual.
+    """
+    chances = posterior * heard
+    present, cells = chances.sum(axis=0), heard.sum(axis=0)
+    frequency = (present + 1) / (cells + 1)
+    thresholds = floor = np.minimum(_LOWEST_THRESHOLD + frequency / 2, 0.5)
+    for _ in range(3):
+        called = chances > thresholds
+        half_f1 = (chances * called).sum(axis=0) / (present + called.sum(axis=0) + 1e-9)
+        thresholds = np.maximum(half_f1, floor)
+    return thresholds

@@ -1,0 +1,34 @@
+"""What a user should know of a fit, in plain words."""
+
+from collections.abc import Iterator
+
+from crowdstudio.data import Dataset
+from crowdstudio.models.jam.dependence import error_rates
+from crowdstudio.models.jam.rounds import Rounds
+
+_UNDER_TICKING = 0.25  # how much more often labels are missed than added
+_USELESS = 0.02  # the share of the labels' variance that features explain
+_ENOUGH_ANSWERS = 50
+
+
+def notes_on(dataset: Dataset, rounds: Rounds) -> Iterator[str]:
+    if not rounds.settled:
+        yield "The labels were still moving in the last round. Allow more rounds in the settings."
+    if len(dataset.answers) < _ENOUGH_ANSWERS:
+        return
+    helped = rounds.prior.explained >= _USELESS
+    if rounds.prior.reads_features and not helped:
+        yield "The features say next to nothing about these labels, so the answers decide alone."
+    if dataset.answers_per_item.max() == 1 and not helped and not len(dataset.decisions):
+        yield (
+            "No item has a second answer, so workers cannot be checked and are taken at their word."
+            " Have some items answered twice."
+        )
+    elif not dataset.exclusive:
+        misses, false_ticks = error_rates(dataset, rounds.belief, rounds.crowd.rates())
+        if misses - false_ticks > _UNDER_TICKING:
+            yield (
+                f"This crowd under-ticks: a worker misses about {misses:.0%} of the labels that"
+                f" apply, and ticks only {false_ticks:.0%} of those that do not. Faint labels are"
+                " easily lost. Lower the thresholds to keep more of them, or audit 50 items."
+            )

@@ -1,0 +1,126 @@
+"""Skill that varies with the item: a worker who knows deserts and not the sea."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from crowdstudio.data import Array, Dataset, Features, Floats, Ints
+from crowdstudio.models.evidence import votes_of
+from crowdstudio.models.jam.looks import COMPONENTS
+from crowdstudio.models.projection import reduced
+from crowdstudio.progress import Progress, Step
+
+_DIMENSIONS = 16
+_LARGEST_LIFT = 2.0
+_BLOCK_CELLS = 400_000
+_STAGE = "Mapping workers' skill"
+
+
+def places(features: Features) -> Floats:
+    """Each item's leading components, with unit variance. Shape (items, dimensions)."""
+
+    def compute() -> Floats:
+        leading = reduced(features, COMPONENTS)[1][:, :_DIMENSIONS]
+        return leading / (leading.std(axis=0) + 1e-9)
+
+    return features.derived("jam places", compute)
+
+
+def lifted(hit: Floats, false: Floats, lift: Floats) -> tuple[Floats, Floats]:
+    """Rates (n, labels) of workers who are surer than usual by `lift` (n,), in log odds."""
+    factor = np.exp(lift, dtype=np.float32)[:, None]
+    return hit * factor / (1 - hit + hit * factor), false / (false + (1 - false) * factor)
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """A worker's lift is linear in the item's place. It is zero unless their answers show one."""
+
+    slopes: Floats  # (workers, dimensions)
+    offsets: Floats  # (workers,)
+
+    @classmethod
+    def learn(
+        cls,
+        dataset: Dataset,
+        place: Floats,
+        belief: Floats,
+        rates: tuple[Floats, Floats],
+        progress: Progress,
+    ) -> Self:
+        """One scoring step from even skill, shrunk by how well chance alone would explain it."""
+        answers, n_workers = dataset.answers, dataset.n_workers
+
+        def by_worker(weights: Floats, values: Floats) -> Floats:
+            links = (weights.astype(np.float32), (answers.worker, answers.item))
+            return sparse.coo_array(links, shape=(n_workers, dataset.n_items)) @ values
+
+        count = np.maximum(dataset.answers_per_worker, 1)
+        gradient = lift_gradient(dataset, belief, rates, progress)
+        gradient -= (np.bincount(answers.worker, gradient, n_workers) / count)[answers.worker]
+        trend = by_worker(gradient, place)
+        noise = by_worker(gradient**2, place**2) + 1
+        slopes = _credence(trend**2 / noise)[:, None] * trend / noise
+        centres = by_worker(np.ones(len(answers)), place) / count[:, None]
+        return cls(slopes.astype(np.float32), -(slopes * centres).sum(axis=1).astype(np.float32))
+
+    def lift(self, place: Floats, workers: Ints) -> Floats:
+        """For each row of `place` (n, dimensions) and its worker. Shape (n,)."""
+        line = np.einsum("nd,nd->n", place, self.slopes[workers]) + self.offsets[workers]
+        return _LARGEST_LIFT * np.tanh(line / _LARGEST_LIFT)
+
+    def extra_votes(
+        self, dataset: Dataset, place: Floats, rates: tuple[Floats, Floats], progress: Progress
+    ) -> Floats:
+        """How the lifts change what each item's answers say. Shape (items, labels)."""
+        answers, extra = dataset.answers, np.zeros(dataset.shape, np.float32)
+        uneven = np.flatnonzero(self.slopes.any(axis=1)[answers.worker])
+        for block in _blocks(len(uneven), dataset.n_labels, progress):
+            rows = uneven[block]
+            items, workers, signs = answers.item[rows], answers.worker[rows], answers.signs(rows)
+            usual = rates[0][workers], rates[1][workers]
+            here = lifted(*usual, self.lift(place[items], workers))
+            starts = np.flatnonzero(np.diff(items, prepend=-1))
+            change = votes_of(signs, *here) - votes_of(signs, *usual)
+            extra[items[starts]] += np.add.reduceat(change, starts)
+        return extra
+
+    def state(self) -> dict[str, Array]:
+        return {"region_slopes": self.slopes, "region_offsets": self.offsets}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Array]) -> Self | None:
+        if "region_slopes" not in state:
+            return None
+        return cls(state["region_slopes"], state["region_offsets"])
+
+
+def lift_gradient(
+    dataset: Dataset, belief: Floats, rates: tuple[Floats, Floats], progress: Progress
+) -> Floats:
+    """The slope of the log likelihood in each answer's lift, at zero. Shape (answers,)."""
+    answers, (hit, false) = dataset.answers, rates
+    gradient = np.empty(len(answers), np.float32)
+    for rows in _blocks(len(answers), dataset.n_labels, progress):
+        signs, workers = answers.signs(rows), answers.worker[rows]
+        applies, yes = belief[answers.item[rows]], signs > 0
+        terms = applies * (yes - hit[workers]) - (1 - applies) * (yes - false[workers])
+        gradient[rows] = np.einsum("nl,nl->n", terms, (signs != 0).astype(np.float32))
+    return gradient
+
+
+def _credence(squares: Floats) -> Floats:
+    """A James-Stein factor for each row of squared z-scores: zero where chance would do."""
+    dimensions, total = squares.shape[1], squares.sum(axis=1)
+    by_chance = dimensions + 3 * np.sqrt(2 * dimensions)  # three deviations of a chi-square
+    return 1 - by_chance / np.maximum(total, by_chance)
+
+
+def _blocks(n_rows: int, n_labels: int, progress: Progress) -> Iterator[slice]:
+    size = max(1, _BLOCK_CELLS // n_labels)
+    for start in range(0, n_rows, size):
+        progress(Step(_STAGE, start, n_rows))
+        yield slice(start, start + size)

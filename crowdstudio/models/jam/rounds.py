@@ -1,0 +1,112 @@
+"""The rounds in which workers' rates, the prior and the belief in each label settle together."""
+
+import numpy as np
+
+from crowdstudio.data import Array, Bools, Dataset, Floats, Source
+from crowdstudio.data.names import carried_over, positions
+from crowdstudio.models.fit import Fit
+from crowdstudio.models.jam.blend import link_of
+from crowdstudio.models.jam.crowd import ChoosingCrowd, Crowd
+from crowdstudio.models.jam.looks import Looks
+from crowdstudio.models.jam.prior import Prior, distance
+from crowdstudio.models.odds import normalised
+from crowdstudio.models.votes import vote_shares
+from crowdstudio.progress import Progress, Step
+
+_FIRST_STEPS = 4  # only the belief is carried into a fit, so the rest catches up in round one
+_MOMENTUM = 0.5
+_AUDITED = 10  # inferred labels that a randomly chosen decision is worth
+
+
+def heard_cells(dataset: Dataset) -> Bools:
+    """The cells (items, labels) that an answer or a decision speaks of."""
+    heard = dataset.tally.item_asked > 0
+    heard[dataset.decisions.item, dataset.decisions.label] = True
+    return heard | heard.any(axis=1, keepdims=True) if dataset.exclusive else heard
+
+
+class Rounds:
+    """Expectation maximisation, with momentum. Arrays are (items, labels)."""
+
+    prior_score: Floats  # from how common each label is, and the features
+    votes: Floats  # what the answers add
+    _score: Floats  # their sum
+
+    def __init__(
+        self, dataset: Dataset, heard: Bools, looks: Looks | None, earlier: Fit | None
+    ) -> None:
+        self._dataset = dataset
+        self.crowd = ChoosingCrowd(dataset) if dataset.exclusive else Crowd(dataset)
+        self.prior = Prior(dataset, heard, looks)
+        self._lessons = _Lessons(dataset)
+        self.settled = False
+        self.belief = _first_belief(dataset, earlier)
+        if earlier and looks:
+            self.prior.explained = float(earlier.state["explained"])
+
+    def run(self, rounds: int, tolerance: float, progress: Progress) -> tuple[float, ...]:
+        """Each round's change in belief, until one is below `tolerance`."""
+        history: list[float] = []
+        while len(history) < rounds and not self.settled:
+            history.append(self._round(1 if history else _FIRST_STEPS, hurry=len(history) > 1))
+            progress(Step("Fitting", len(history), rounds, history[-1]))
+            self.settled = len(history) > 1 and history[-1] <= tolerance
+        return tuple(history)
+
+    def _round(self, steps: int, hurry: bool) -> float:
+        self.crowd.learn(self.belief, self._lessons.weights(self.prior.explained), steps)
+        self.votes = self.crowd.votes()
+        self.prior_score = self.prior.learn(self.belief, self.votes, steps)
+
+        score = self.prior_score + self.votes
+        ahead = score + _MOMENTUM * (score - self._score) if hurry else score
+        earlier, self._score = self.belief, score
+        self.belief = link_of(self._dataset.exclusive)(ahead)
+        self._dataset.decisions.clamp(self.belief, self._dataset.exclusive)
+        return distance(self.belief, earlier)
+
+    def state(self) -> dict[str, Array]:
+        return (
+            self.crowd.state()
+            | self.prior.state()
+            | {
+                "belief": self.belief,
+                "answers_per_item": self._dataset.answers_per_item,
+                "explained": np.array(self.prior.explained),
+            }
+        )
+
+
+def _first_belief(dataset: Dataset, earlier: Fit | None) -> Floats:
+    """The vote, or an earlier fit's belief for items that have as many answers as they had."""
+    belief = vote_shares(dataset).astype(np.float32)
+    if earlier:
+        items = positions(dataset.items, earlier.items)
+        items[earlier.state["answers_per_item"][items] != dataset.answers_per_item] = -1
+        labels = positions(dataset.labels, earlier.labels)
+        belief = carried_over(earlier.state["belief"], belief, items, labels)
+    if dataset.exclusive:
+        belief = normalised(belief)
+    dataset.decisions.clamp(belief, dataset.exclusive)
+    return belief
+
+
+class _Lessons:
+    """How much each cell (items, labels) teaches about the workers who answered it."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        decisions = dataset.decisions
+        self._lone = dataset.tally.item_asked == 1
+        if dataset.exclusive:
+            # One yes settles the whole item.
+            decisions = decisions.take(decisions.value)
+            self._lone[:] = dataset.answers_per_item[:, None] == 1
+        audited = decisions.take(decisions.source == Source.RANDOM)
+        self._lone[decisions.item, slice(None) if dataset.exclusive else decisions.label] = False
+        self._full = np.ones(dataset.shape, np.float32)
+        self._full[audited.item, slice(None) if dataset.exclusive else audited.label] = _AUDITED
+        self._alike = not len(audited) and not self._lone.any()
+
+    def weights(self, explained: float) -> Floats | None:
+        """None if all are one. A lone answer shows skill only as far as features can check it."""
+        return None if self._alike else np.where(self._lone, np.float32(explained), self._full)

@@ -1,0 +1,83 @@
+"""A rate for every worker and label, each borrowing strength from the others."""
+
+import numpy as np
+
+from crowdstudio.data import Floats
+from crowdstudio.models.odds import sigmoid
+
+_CROWD_VARIANCE = 1.0
+_LABEL_VARIANCE = 0.5
+# These two are learned. The guesses weigh as much as a few well-measured terms.
+_WORKER_VARIANCE = 1.0
+_CELL_VARIANCE = 2.0
+_GUESS_WEIGHT = 8
+_TAIL_FREEDOM = 4  # of a Student's t, so that a spammer can stand far from a close-knit crowd
+_LONGEST_STEP = 1.5
+
+
+class RateTable:
+    """Log odds that are a sum of terms for the crowd, the label, the worker and the cell.
+
+    How much workers and cells differ is learned: a crowd of equals is treated as one worker, and
+    a mixed crowd is not.
+    """
+
+    def __init__(self, n_workers: int, expected: Floats) -> None:
+        """`expected` (labels,) is the log odds to assume where there are no counts."""
+        self._expected = expected
+        self.log_odds = np.tile(expected, (n_workers, 1)).astype(float)
+        self._workers = _Spread(n_workers, _WORKER_VARIANCE)
+        self._cells = _Spread(n_workers, _CELL_VARIANCE)
+
+    @property
+    def rates(self) -> Floats:
+        """Shape (workers, labels)."""
+        return sigmoid(self.log_odds).clip(1e-5, 1 - 1e-5).astype(np.float32)
+
+    def learn(self, successes: Floats, trials: Floats) -> None:
+        """One Newton step toward the most probable table, given counts (workers, labels)."""
+        rates = sigmoid(self.log_odds)
+        precision = trials * rates * (1 - rates)
+        pull = precision * (self.log_odds - self._expected) + successes - trials * rates
+
+        # Cell terms are eliminated first, then workers' terms, leaving a system over the labels.
+        cell_variance = self._cells.variances[:, None]
+        kept = 1 / (1 + precision * cell_variance)
+        precision, pull = precision * kept, pull * kept
+        worker_precision = precision.sum(axis=1) + 1 / self._workers.variances
+        passed_on = precision / worker_precision[:, None]
+        system = np.diag(precision.sum(axis=0)) - passed_on.T @ precision
+        label = np.linalg.solve(
+            system + _label_precision(len(system)),
+            pull.sum(axis=0) - passed_on.T @ pull.sum(axis=1),
+        )
+        worker = pull.sum(axis=1) / worker_precision - passed_on @ label
+        shared = label + worker[:, None]
+        cell = cell_variance * (pull - precision * shared)
+
+        step = self._expected + shared + cell - self.log_odds
+        self.log_odds += step.clip(-_LONGEST_STEP, _LONGEST_STEP)
+        self._workers.learn(worker**2, passed_on.sum(axis=1))
+        self._cells.learn(
+            (cell**2).sum(axis=1), (cell_variance * precision * (1 - passed_on)).sum(axis=1)
+        )
+
+
+def _label_precision(n_labels: int) -> Floats:
+    """The inverse of the labels' prior covariance, in which they share the crowd's term."""
+    shared = _CROWD_VARIANCE / (_LABEL_VARIANCE + n_labels * _CROWD_VARIANCE)
+    return (np.eye(n_labels) - shared) / _LABEL_VARIANCE
+
+
+class _Spread:
+    """The prior variance of one kind of term, for each worker."""
+
+    def __init__(self, n_workers: int, guess: float) -> None:
+        self._guess = self._typical = guess
+        self.variances = np.full(n_workers, guess)
+
+    def learn(self, squares: Floats, measured: Floats) -> None:
+        """MacKay's update: the terms' sum of squares over how many of them the counts pin down."""
+        ordinary = (squares * self._typical / self.variances).sum()
+        self._typical = (ordinary + _GUESS_WEIGHT * self._guess) / (measured.sum() + _GUESS_WEIGHT)
+        self.variances = (squares + _TAIL_FREEDOM * self._typical) / (measured + _TAIL_FREEDOM)
