@@ -12,7 +12,8 @@ from crowdstudio.cli.output import progress_bar, warn
 from crowdstudio.data import Study
 from crowdstudio.models import MODEL_NAMES, Fit
 from crowdstudio.project.fitting import ModelChoice, project_fit
-from crowdstudio.project.project import SUFFIX, Project
+from crowdstudio.project.given import project_among
+from crowdstudio.project.project import Project
 from crowdstudio.project.sources import Sources, load
 
 Command = Callable[..., None]
@@ -144,16 +145,6 @@ def _decorated(command: Command, options: tuple[Callable[[Command], Command], ..
 
 
 def _as_input(sources: Sources) -> Input:
-    project = next((path for path in sources.answers if names_project(path)), None)
-    if project and sources != Sources(answers=(project,)):
-        raise click.UsageError(
-            f"{project} is a project, which holds all its input. Give it alone, or add the other"
-            " files to it in the window."
-        )
     if not (sources.answers or sources.images or sources.features or sources.truth):
         raise click.UsageError("There is no input. Give a project, answer files or --images.")
-    return Input(project, sources)
-
-
-def names_project(path: Path) -> bool:
-    return path.suffix.lower() == SUFFIX or Project.is_project(path)
+    return Input(project_among(sources), sources)

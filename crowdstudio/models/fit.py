@@ -55,7 +55,9 @@ class Fit:
     @cached_property
     def calls(self) -> Bools:
         """The final labels. Shape (items, labels)."""
-        return self.call(self.posterior)
+        calls = self.call(self.posterior)
+        calls.flags.writeable = False
+        return calls
 
     def call(self, posterior: Floats) -> Bools:
         """Hard labels for any (n, labels) posterior. A tie is no, or the first exclusive label."""
