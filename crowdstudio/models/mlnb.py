@@ -13,7 +13,7 @@ from crowdstudio.data import Dataset, Floats
 from crowdstudio.models.base import Estimate
 from crowdstudio.models.em import converge
 from crowdstudio.models.fit import Fit
-from crowdstudio.models.odds import sigmoid
+from crowdstudio.models.odds import normalised, sigmoid
 from crowdstudio.models.solver.beliefs import told
 from crowdstudio.models.solver.joint import RULED_OUT, JointModel, first_guess, pair_counts
 from crowdstudio.models.solver.pace import Pace
@@ -79,6 +79,8 @@ class _NaiveBayes:
             absent, present = class_likelihoods(votes[:, items], given) + log_prior
             self.posterior[items] = sigmoid(present - absent)
             value += np.logaddexp(absent, present).sum()
+        if self._dataset.exclusive:
+            self.posterior = normalised(self.posterior)
         return value / len(self.prior)
 
     def _rate(self, weight: Floats, guess: float) -> float:
@@ -92,7 +94,7 @@ class _NaiveBayes:
         """Sets the prior, and gives `class_likelihoods` its `given`."""
         posterior = self.posterior[self._told]
         self.prior = (posterior.sum(axis=0, dtype=float) + 0.5) / (len(posterior) + 1)
-        counts = pair_counts(posterior)
+        counts = pair_counts(posterior, self._dataset.exclusive)
         given = (counts[:, 1] + self.prior) / (counts.sum(axis=1) + 1)
         np.fill_diagonal(given[0], 0)
         np.fill_diagonal(given[1], 1)

@@ -110,6 +110,13 @@ def test_naive_bayes_by_hand():
     )
 
 
+def test_naive_bayes_does_not_merge_two_exclusive_labels_that_workers_confuse(rng):
+    true = rng.integers(4, size=400)
+    said = np.eye(4, dtype=bool)[true ^ (rng.random((10, 400)) < 0.3)]
+    dataset, truth = replace(from_signs(said), exclusive=True), np.eye(4, dtype=bool)[true]
+    assert accuracy("mlnb", dataset, truth) > accuracy("mv", dataset, truth) - 0.01
+
+
 def test_maxide_asks_the_absent_majority(rng):
     """Each item has one answer, and one worker in five always says the opposite."""
     points = rng.normal(size=(500, 3))

@@ -66,7 +66,7 @@ class Memory:
         codes = np.zeros((len(items), len(self.usual)), np.float32)
         done = 0
         for worker, rows in rows_by_worker(workers):
-            first, last = np.searchsorted(self.worker, np.int32([worker, worker + 1]))
+            first, last = np.searchsorted(self.worker, np.array([worker, worker + 1], np.int32))
             if first == last:
                 continue
             known = slice(first, last, -((first - last) // _MOST_CANDIDATES))

@@ -59,17 +59,18 @@ def independent_replies(dataset: Dataset) -> Floats:
     return np.stack([1 - yes, yes], axis=-2)
 
 
-def pair_counts(posterior: Floats) -> Floats:
+def pair_counts(posterior: Floats, exclusive: bool) -> Floats:
     """Items in each state of each pair of labels. Shape (2, 2, labels, labels), absent first."""
-    both = (posterior.T @ posterior).astype(float)
-    first = posterior.sum(axis=0, dtype=float)[:, None] - both
+    totals = posterior.sum(axis=0, dtype=float)
+    both = np.diag(totals) if exclusive else (posterior.T @ posterior).astype(float)
+    first = totals[:, None] - both
     neither = len(posterior) - both - first - first.T
     return np.maximum([[neither, first.T], [first, both]], 0)
 
 
 def dependence(dataset: Dataset) -> Floats:
     """The mutual information of each pair of labels in the vote. Shape (labels, labels)."""
-    joint = pair_counts(first_guess(dataset)[told(dataset)]) + 0.25
+    joint = pair_counts(first_guess(dataset)[told(dataset)], dataset.exclusive) + 0.25
     joint /= joint.sum(axis=(0, 1))
     apart = joint.sum(axis=0, keepdims=True) * joint.sum(axis=1, keepdims=True)
     return (joint * np.log(joint / apart)).sum(axis=(0, 1))
