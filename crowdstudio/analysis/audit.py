@@ -32,6 +32,7 @@ class ModelAudit:
 
     model: Model
     overall: Scores  # of all labels' calls pooled
+    macro_f1: Interval  # the mean F1 of the labels; wide while some have not turned up
     accuracy: Interval  # the share of items with every label right
     by_label: tuple[Scores, ...]
     reliability: Reliability
@@ -163,10 +164,12 @@ def score_sample(
             progress(Step(f"Auditing {model.title}"))
             by_label.append(_Counts(*(part[:, label] for part in cells)).scores())
         right = (pooled.errors == 0).astype(int)
+        seen = [each.f1 for each in by_label if each.recall.value is not None]
         scored.append(
             ModelAudit(
                 model,
                 pooled.scores(_worst_item(truth)),
+                intervals.mean(seen, len(by_label) - len(seen)),
                 intervals.share(right, 1 - right),
                 tuple(by_label),
                 reliability(truth, posterior),
@@ -224,9 +227,9 @@ def _chances_of_being_best(counts: Sequence[_Counts]) -> Floats:
 def _more_to_halve(pooled: _Counts, at_worst: int, n_left: int) -> int | None:
     """Four times the items halve an interval; one that is pressed against 0 or 1 needs fewer."""
     now = intervals.f1(pooled.hits, pooled.errors, at_worst)
-    if now.value is None:
+    if now.value is None or n_left < len(pooled.hits):
         return None
-    for times in np.arange(2, 20, 0.25):
+    for times in np.arange(2, 8, 0.25):
         if intervals.f1(pooled.hits, pooled.errors, at_worst, times).width <= now.width / 2:
             more = math.ceil((times - 1) * len(pooled.hits))
             return more if more <= n_left else None

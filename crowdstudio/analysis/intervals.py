@@ -5,6 +5,7 @@ the lower bound, and one that is right for the upper. With one count an item thi
 Clopper-Pearson interval; with several, it allows for their going wrong together.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,19 @@ def share(right: Ints, wrong: Ints, at_worst: int = 1, times: float = 1.0) -> In
         float(right.sum() / (right + wrong).sum()),
         float(np.quantile(good / (good + bad + worse), _TAIL)),
         float(np.quantile((good + better) / (good + bad + better), 1 - _TAIL)),
+    )
+
+
+def mean(parts: Sequence[Interval], n_unknown: int = 0) -> Interval:
+    """The mean of shares, whose margins add in squares; `n_unknown` more could be anything."""
+    if not parts:
+        return Interval(None, 0.0, 1.0)
+    value, low, high = np.array(parts, float).T
+    count = len(parts) + n_unknown
+    return Interval(
+        float(value.mean()),
+        float((value.sum() - np.linalg.norm(value - low)) / count),
+        float((value.sum() + np.linalg.norm(high - value) + n_unknown) / count),
     )
 
 

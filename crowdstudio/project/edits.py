@@ -15,6 +15,8 @@ from crowdstudio.project.state.labels import EditError, LabelBook
 from crowdstudio.project.state.replay import Replay
 from crowdstudio.project.state.store import Store
 
+Group = tuple[str | Sequence[str], Mapping[str, bool | None]]
+
 
 class Flag(NamedTuple):
     """A mark on an item, to come back to."""
@@ -87,35 +89,39 @@ class Edits:
 
         Where labels are exclusive, a yes makes the others no. The items are no longer unclear.
         """
-        if self.study().dataset.exclusive and any(values.values()):
-            if sum(map(bool, values.values())) > 1:
-                raise EditError("Labels are exclusive in this project, so choose only one.")
-            values = {**dict.fromkeys(self._book.names, False), **values}
-        self._decide(items, values, source, unclear=False)
+        self.decide_groups([(items, values)], source)
+
+    def decide_groups(self, groups: Sequence[Group], source: Source = Source.QUEUE) -> None:
+        """Like `decide` for each (items, values), as one step of undo."""
+        self._decide([(items, self._implied(values)) for items, values in groups], source, False)
 
     def mark_unclear(self, items: str | Sequence[str], source: Source = Source.QUEUE) -> None:
         """Keep items out of fitting and scoring, in place of any decisions on them."""
-        self._decide(items, dict.fromkeys(self._book.names), source, unclear=True)
+        self._decide([(items, dict.fromkeys(self._book.names))], source, True)
 
-    def _decide(
-        self,
-        items: str | Sequence[str],
-        values: Mapping[str, bool | None],
-        source: Source,
-        unclear: bool,
-    ) -> None:
-        names = self._known(items)
-        subject = names[0] if len(names) == 1 else counted(len(names), "item")
+    def _implied(self, values: Mapping[str, bool | None]) -> Mapping[str, bool | None]:
+        n_yes = sum(map(bool, values.values()))
+        if not (n_yes and self.study().dataset.exclusive):
+            return values
+        if n_yes > 1:
+            raise EditError("Labels are exclusive in this project, so choose only one.")
+        return {**dict.fromkeys(self._book.names, False), **values}
+
+    def _decide(self, groups: Sequence[Group], source: Source, unclear: bool) -> None:
         with self._store.editing() as edit:
-            book = self._book
-            ids: dict[str, list[int]] = {"yes": [], "no": [], "withdrawn": []}
-            for label, value in values.items():
-                ids["withdrawn" if value is None else "yes" if value else "no"] += book.ids_of(
-                    label
-                )
+            book, stored = self._book, []
+            for items, values in groups:
+                ids: dict[str, list[int]] = {"yes": [], "no": [], "withdrawn": []}
+                for label, value in values.items():
+                    word = "withdrawn" if value is None else "yes" if value else "no"
+                    ids[word] += book.ids_of(label)
+                stored.append({"items": self._known(items), **ids})
+            names = [name for items, _ in groups for name in self._known(items)]
+            subject = names[0] if len(names) == 1 else counted(len(names), "item")
             text = f"marking {subject} unclear" if unclear else f"the decision on {subject}"
-            source_name = source.name.lower()
-            edit.record(Kind.DECIDE, text, items=names, source=source_name, unclear=unclear, **ids)
+            if names:
+                why = source.name.lower()
+                edit.record(Kind.DECIDE, text, groups=stored, source=why, unclear=unclear)
 
     def flag(self, item: str, note: str | None = "") -> None:
         """Flag an item with a note. None takes the flag off."""

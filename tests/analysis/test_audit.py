@@ -28,6 +28,7 @@ def test_scores_worked_by_hand():
     assert [each.value for each in scored.overall] == pytest.approx([3 / 4, 3 / 5, 6 / 9])
     assert [each.value for each in scored.by_label[1]] == pytest.approx([1, 1 / 3, 1 / 2])
     assert (scored.accuracy.value, result.support.tolist()) == (1 / 4, [2, 3])
+    assert scored.macro_f1.value == pytest.approx((4 / 5 + 1 / 2) / 2)
     assert scored.more_to_halve is None  # there are no more items
 
 

@@ -54,6 +54,22 @@ def test_undo_passes_over_an_import(pets):
     assert decided(pets) == {"a": "+cat"}
 
 
+def test_different_decisions_can_be_one_step(pets):
+    pets.decide_groups([(["a", "b"], {"cat": True}), ("c", {"cat": False})])
+    assert decided(pets) == {"a": "+cat", "b": "+cat", "c": "-cat"}
+    assert (pets.undo().items, decided(pets)) == (("a", "b", "c"), {})
+
+
+def test_answers_given_one_by_one_are_the_same_after_reopening(pets):
+    for row in (("c", "w1", "cat"), ("a", "w2", "", "dog"), ("b", "w2", ""), ("a", "w1", "dog")):
+        pets.add_answers(log_of(row))
+        before, batches = said(pets), pets.study().dataset.answers.batch
+    assert before["a", "w2"] == "+cat -dog"
+    with reopened(pets) as again:
+        assert list(said(again).items()) == list(before.items())
+        assert again.study().dataset.answers.batch.tolist() == batches.tolist()
+
+
 def test_flags(pets):
     pets.flag("a", "blurred")
     pets.flag("b")

@@ -118,14 +118,15 @@ def _decided(changes: Iterable[Change], items: Mapping[str, int]) -> Cells:
     signs: list[int] = []
     sources: list[int] = []
     for change in changes:
-        said = change.details
-        marks = {
-            **dict.fromkeys(said["withdrawn"], 0),
-            **dict.fromkeys(said["no"], -1),
-            **dict.fromkeys(said["yes"], 1),
-            _UNCLEAR: int(said["unclear"]),
-        }
-        keys += [items[item] << 32 | number for item in said["items"] for number in marks]
-        signs += list(marks.values()) * len(said["items"])
-        sources += [Source[said["source"].upper()].value] * (len(marks) * len(said["items"]))
+        source = Source[change.details["source"].upper()].value
+        for group in change.details["groups"]:
+            marks = {
+                **dict.fromkeys(group["withdrawn"], 0),
+                **dict.fromkeys(group["no"], -1),
+                **dict.fromkeys(group["yes"], 1),
+                _UNCLEAR: int(change.details["unclear"]),
+            }
+            keys += [items[item] << 32 | number for item in group["items"] for number in marks]
+            signs += list(marks.values()) * len(group["items"])
+            sources += [source] * (len(marks) * len(group["items"]))
     return Cells(np.array(keys, np.int64), np.array(signs, np.int8), np.array(sources, np.int8))

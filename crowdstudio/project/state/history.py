@@ -50,7 +50,8 @@ class Change:
     @property
     def items(self) -> tuple[str, ...]:
         """The items that were decided, flagged, or given a single answer."""
-        return tuple(self.details.get("items", ()))
+        groups = self.details.get("groups", [self.details])
+        return tuple(item for group in groups for item in group.get("items", ()))
 
 
 @dataclass(frozen=True)

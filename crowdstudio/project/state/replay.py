@@ -10,7 +10,7 @@ import numpy as np
 from crowdstudio.data import AnswerLog, Answers, Bools, Dataset, Decisions, Ints, Study
 from crowdstudio.data.names import in_natural_order, positions
 from crowdstudio.project.state.decided import NO_CELLS, as_decisions, cells_after, read_truth
-from crowdstudio.project.state.history import Change, History, Kind
+from crowdstudio.project.state.history import History, Kind
 from crowdstudio.project.state.labels import LabelBook
 from crowdstudio.project.state.ledger import Ledger, read_ledger, under_label_names
 from crowdstudio.project.state.store import State
@@ -24,6 +24,11 @@ class StoredLog(NamedTuple):
     log: AnswerLog
     excluded: Bools  # (answers,) left out of the study, as rejected work is unless it was kept
     key: Ints  # (answers,) the id of the change that brought it << 32 | its row there
+
+
+class _InForce(NamedTuple):
+    workers: tuple[str, ...]
+    answers: Answers  # their last words
 
 
 class Replay:
@@ -53,12 +58,8 @@ class Replay:
 
     def _study(self, state: State) -> Study:
         holdings, book, imports = state.holdings, self.labels(state), state.history.of(Kind.IMPORT)
-        ledger, exclusions = self._ledger(state), state.history.of(Kind.EXCLUDE)
-        workers, answers, one_each = self._part(
-            "answers",
-            (ledger, exclusions, book.columns(book.ids).tolist(), set(state.terms)),
-            lambda: _in_force(ledger, exclusions, book, state),
-        )
+        workers, answers = self._answers(state)
+        one_each = self._part("one each", answers, lambda: _one_each(answers))
         dataset = Dataset(
             items=holdings.items,
             workers=workers,
@@ -75,6 +76,25 @@ class Replay:
         )
         notes = dict.fromkeys(note for change in imports for note in change.details["notes"])
         return Study(dataset, truth, holdings.images, state.terms, tuple(notes))
+
+    def _answers(self, state: State) -> _InForce:
+        holdings, book = state.holdings, self.labels(state)
+        changes = state.history.of(Kind.IMPORT, Kind.ANSWERS, Kind.EXCLUDE)
+        frame = holdings.items, book.ids, book.columns(book.ids).tolist(), set(state.terms)
+
+        def work_out() -> _InForce:
+            inputs, before = self._kept.get("answers", (None, None))
+            # Someone who answers item after item should not wait for all answers to be sorted.
+            if (
+                len(changes) > 1
+                and inputs == (changes[:-1], frame)
+                and len(book.ids) == len(book.names)
+                and all(change.details.get("worker") in before.workers for change in changes[-2:])
+            ):
+                return _with_one_more(before, read_ledger(changes[-1:], holdings.numbers, book))
+            return _in_force(self._ledger(state), book, state)
+
+        return self._part("answers", (changes, frame), work_out)
 
     def _ledger(self, state: State) -> Ledger:
         changes, book = state.history.of(Kind.IMPORT, Kind.ANSWERS), self.labels(state)
@@ -100,20 +120,31 @@ class Replay:
         )
 
 
-def _in_force(
-    ledger: Ledger, exclusions: tuple[Change, ...], book: LabelBook, state: State
-) -> tuple[tuple[str, ...], Answers, bool]:
-    """The workers, their last words, and whether these allow for exclusive labels."""
-    excluded = ledger.excluded_after(exclusions)
+def _in_force(ledger: Ledger, book: LabelBook, state: State) -> _InForce:
+    excluded = ledger.excluded_after(state.history.of(Kind.EXCLUDE))
     answers = ledger.answers.take(~excluded) if excluded.any() else ledger.answers
     gone = np.setdiff1d(ledger.answers.worker[excluded], answers.worker)
     workers = in_natural_order({*ledger.workers, *state.terms} - {ledger.workers[n] for n in gone})
     answers = replace(answers, worker=positions(ledger.workers, workers)[answers.worker]).latest()
     if len(book.ids) > len(book.names):
         answers = under_label_names(answers, book).latest()
+    return _InForce(workers, answers)
+
+
+def _with_one_more(before: _InForce, single: Ledger) -> _InForce:
+    workers, old = before
+    worker, batch = positions(single.workers, workers), old.batch.max(keepdims=True)
+    new = replace(single.answers, worker=worker, batch=batch)
+    start, stop = map(int, np.searchsorted(old.item, [new.item[0], new.item[0] + 1]))
+    of_item = Answers.joined([old.take(slice(start, stop)), new]).latest()
+    parts = old.take(slice(start)), of_item, old.take(slice(stop, None))
+    return _InForce(workers, Answers.joined(parts))
+
+
+def _one_each(answers: Answers) -> bool:
+    """Whether no answer speaks against exclusive labels."""
     ticks = answers.n_ticks
-    one_each = len(book.names) > 1 and not ((ticks > 1) | (ticks == 0) & answers.complete).any()
-    return workers, answers, one_each
+    return answers.n_labels > 1 and not ((ticks > 1) | (ticks == 0) & answers.complete).any()
 
 
 def _exclusive(history: History, one_each: bool) -> bool:
