@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdstudio.data import Answers, Dataset, Decisions, Features, Study, Truth
+from crowdstudio.data import Answers, Array, Dataset, Decisions, Features, Study, Truth
 from crowdstudio.errors import CrowdStudioError
 from crowdstudio.lab import sampling
 from crowdstudio.lab.protocol import WORKERS, Asking, Axis, Condition, Protocol
@@ -81,7 +81,7 @@ class Case:
     def digest(self) -> str:
         """Changes whenever anything does that a score of this case depends on."""
         dataset, answers = self.dataset, self.dataset.answers
-        arrays = [answers.item, answers.worker, answers.complete]
+        arrays: list[Array] = [answers.item, answers.worker, answers.complete]
         for cells in (answers.yes, answers.no):
             arrays += [cells.indptr, cells.indices]
         if dataset.features:

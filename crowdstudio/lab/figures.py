@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -18,7 +19,7 @@ from crowdstudio.lab.summary import Table
 # Okabe and Ito's colours; with more curves than colours, the dashes tell them apart.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#444444")
 _DASHES = ("-", "--", ":")
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "svg.hashsalt": "crowdstudio",
     "axes.spines.top": False,

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from crowdstudio.errors import CrowdStudioError
 from crowdstudio.lab.trials import Outcome, Trial, perform
@@ -30,6 +30,11 @@ class Flag(typing.Protocol):
 
 
 Backend = AbstractContextManager[tuple[dict[str, Any], Flag]]
+
+
+def spare_cores() -> int:
+    """How many processes leave a core to the window."""
+    return max(1, cpu_count() - 1)
 
 
 def run_batches(

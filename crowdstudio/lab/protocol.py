@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from crowdstudio.active.strategies import make_strategy
+from crowdstudio.active.strategies import STRATEGIES, make_strategy
 from crowdstudio.active.strategy import Strategy
 from crowdstudio.data.settings import parse_settings, setting
-from crowdstudio.models import Model, make_model
+from crowdstudio.models import MODEL_NAMES, Model, make_model
 from crowdstudio.simulate.base import Recipe
 
 WORKERS, ANSWERS_PER_ITEM = "workers", "answers_per_item"
@@ -122,6 +122,14 @@ class Protocol:
         if self.kind == "active":
             return Arm.of(make_model(), make_strategy(name))
         return Arm.of(make_model(name))
+
+    def other_arms(self) -> list[Arm]:
+        """The models or strategies that could run beside this protocol's own."""
+        if self.kind == "workers" or (self.axis and self.axis.is_setting):
+            return []
+        own = {text for arm in self.arms for text in (arm.name, arm.title)}
+        usual = map(self.usual_arm, STRATEGIES if self.kind == "active" else MODEL_NAMES)
+        return [arm for arm in usual if not {arm.name, arm.title} & own]
 
     def with_crowd(self, crowd: Recipe) -> Self:
         """The same, with a simulated crowd wherever it would use the recorded answers."""

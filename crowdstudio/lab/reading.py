@@ -55,12 +55,12 @@ def read_protocol(name: str | Path) -> Protocol:
 
 def _protocol(top: Section) -> Protocol:
     protocol = Protocol(**_settings(Protocol, top, *_SECTIONS))
-    crowd = _typed(top, "crowd", dict)
+    crowd, conditions = _typed(top, "crowd", dict), _listed(top, "conditions", dict) or ({},)
     protocol = replace(
         protocol,
         metrics=_metrics(_listed(top, "metrics", str) or protocol.metrics),
         arms=tuple(_arm(entry, protocol) for entry in _listed(top, "arms", str, dict)),
-        conditions=tuple(_condition(c, crowd) for c in _listed(top, "conditions", dict) or [{}]),
+        conditions=tuple(_condition(entry, crowd) for entry in conditions),
         axis=_axis(_typed(top, "vary", dict)) if "vary" in top else None,
         asking=Asking(**_settings(Asking, _typed(top, "asking", dict))),
         data=_listed(top, "data", str),

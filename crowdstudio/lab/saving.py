@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from crowdstudio.errors import InputError
 from crowdstudio.export.tables import output, utf8, write_csv
 from crowdstudio.lab.experiment import Results
 from crowdstudio.lab.summary import Record, records, tables
@@ -16,6 +17,8 @@ def save_figure(results: Results, metric: str, path: Path) -> None:
     """All the tables of one metric as a figure, in the format that the suffix names."""
     from crowdstudio.lab.figures import save_tables
 
+    if path.suffix.lower() not in (".png", ".svg"):
+        raise InputError(path, "is not a kind of figure", "End the name in .png or .svg.")
     save_tables(tables(results, metric), results.protocol.title, caption(results), path)
 
 

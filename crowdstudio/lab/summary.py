@@ -73,10 +73,9 @@ class Table:
     @cached_property
     def ranks(self) -> Floats:
         """Each row's rank (rows,), averaged over columns and repeats. 1 is best; ties share."""
-        from scipy.stats import rankdata
-
-        ranks = rankdata(-self._merit, axis=0, nan_policy="omit")
-        return _mean(ranks.reshape(len(self.rows), -1), axis=1)
+        merit = self._merit
+        ranks = np.array([(merit > row).sum(0) + ((merit == row).sum(0) + 1) / 2 for row in merit])
+        return _mean(np.where(np.isnan(merit), np.nan, ranks.reshape(merit.shape)), axis=(1, 2))
 
     def verdicts(self, row: str) -> Ints:
         """Whether `row` is better (+1) or worse (-1) than each row, by a paired t-test at 95%.
@@ -93,7 +92,7 @@ class Table:
         return np.where(2 * stdtr(pairs - 1, -t) < _LEVEL, np.sign(mean), 0).astype(int)
 
 
-def _mean(values: Floats, axis: int) -> Floats:
+def _mean(values: Floats, axis: int | tuple[int, int]) -> Floats:
     count = (~np.isnan(values)).sum(axis=axis)
     return np.nansum(values, axis=axis) / np.where(count > 0, count, np.nan)
 

@@ -1,7 +1,8 @@
-"""Tables as text: the cells that the window and the command line both show, and captions."""
+"""Results in words and cells, as the window and the command line both show them."""
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,14 +11,56 @@ from crowdstudio.lab.experiment import Results
 from crowdstudio.lab.summary import Table, problems, tables
 
 _MARKS = ({1: "●", -1: "○", 0: ""}, {1: "▼", -1: "▽", 0: ""})  # as in Li et al.
-_MOST_COLUMNS = 9
+_CURVE_COLUMNS = 5
+_NEARLY = 0.02  # a loss of quality that few would pay to avoid
 
 
-def condensed(table: Table) -> Table:
+class Sheet(NamedTuple):
+    """A table as text."""
+
+    table: Table
+    shown: Table  # the columns that have cells, which for a learning curve are a few
+    header: list[str]
+    cells: list[list[str]]  # each row's name, then mean ± deviation and marks, then its rank
+    key: str  # what the marks mean
+    finding: str  # what to take from it, if every repeat is in
+
+
+class Digest(NamedTuple):
+    """All that there is to show of some results."""
+
+    results: Results
+    caption: str  # what was scored against what
+    problems: list[str]
+    sheets: list[list[Sheet]]  # by metric
+
+
+def digest(results: Results) -> Digest:
+    sheets = [list(map(sheet, tables(results, metric))) for metric in results.protocol.metrics]
+    return Digest(results, caption(results), problems(results), sheets)
+
+
+def sheet(table: Table) -> Sheet:
+    shown = _condensed(table) if table.is_learning_curve else table
+    verdicts = [shown.verdicts(row) for row in table.against]
+
+    def cell(row: int, column: int) -> str:
+        parts = (_number(shown.mean[row, column]), _number(shown.deviation[row, column]))
+        marks = "".join(_MARKS[n][found[row, column]] for n, found in enumerate(verdicts))
+        return f"{' ± '.join(filter(None, parts))} {marks}".strip()
+
+    columns = range(len(shown.columns))
+    cells = [
+        [name, *(cell(row, column) for column in columns), _number(table.ranks[row], 1)]
+        for row, name in enumerate(table.rows)
+    ]
+    header = [table.axis.title if table.axis else "", *shown.columns, "Rank"]
+    return Sheet(table, shown, header, cells, _key(table), _finding(table))
+
+
+def _condensed(table: Table) -> Table:
     """A learning curve cut down to a few of its points, and the mean of all of them."""
-    if not table.is_learning_curve:
-        return table
-    kept = np.unique(np.linspace(0, len(table.x) - 1, _MOST_COLUMNS // 2 + 1).round()).astype(int)
+    kept = np.unique(np.linspace(0, len(table.x) - 1, _CURVE_COLUMNS).round()).astype(int)
     return replace(
         table,
         columns=(*(table.columns[column] for column in kept), "Whole curve"),
@@ -27,31 +70,29 @@ def condensed(table: Table) -> Table:
     )
 
 
-def header(table: Table) -> list[str]:
-    return [table.axis.title if table.axis else "", *condensed(table).columns, "Rank"]
-
-
-def cells(table: Table) -> list[list[str]]:
-    """For each row its name, then mean ± deviation with the t-tests' marks, then its rank."""
-    ranks, shown = table.ranks, condensed(table)
-    verdicts = [shown.verdicts(row) for row in shown.against]
-
-    def cell(row: int, column: int) -> str:
-        parts = (_number(shown.mean[row, column]), _number(shown.deviation[row, column]))
-        marks = "".join(_MARKS[n][found[row, column]] for n, found in enumerate(verdicts))
-        return f"{' ± '.join(filter(None, parts))} {marks}".strip()
-
-    return [
-        [name, *(cell(row, column) for column in range(len(shown.columns))), _number(ranks[row], 1)]
-        for row, name in enumerate(table.rows)
-    ]
-
-
 def _number(value: float, decimals: int = 3) -> str:
     return "" if math.isnan(value) else f"{value:.{decimals}f}"
 
 
-def key_to_marks(table: Table) -> str:
+def _finding(table: Table) -> str:
+    ran = ~np.isnan(table.ranks)
+    if not table.against or ran.sum() < 2 or np.isnan(table.values[ran]).any():
+        return ""
+    overall = replace(table, values=table.values.mean(axis=1, keepdims=True))
+    best = int(overall.best[0])
+    leader = table.rows[best]
+    close = np.flatnonzero(ran & (overall.verdicts(leader)[:, 0] == 0))
+    rivals = ", ".join(table.rows[row] for row in close if row != best)
+    text = f"{leader} leads" + (f", but not surely ahead of {rivals}." if rivals else ".")
+    if table.axis and not table.axis.is_setting:
+        means = table.mean[best]
+        enough = table.columns[int(np.argmax(np.abs(means - means[-1]) <= _NEARLY))]
+        count = f"{table.axis.title} needed to come within {_NEARLY} of its last score"
+        text += f" {count}: {enough} of {table.columns[-1]}."
+    return text
+
+
+def _key(table: Table) -> str:
     if not table.against or table.values.shape[2] < 2:
         return ""
     keys = (
@@ -62,27 +103,29 @@ def key_to_marks(table: Table) -> str:
 
 
 def caption(results: Results) -> str:
-    """What was scored against what, in plain words."""
     repeats = results.protocol.repeats
     sentences = [case.basis.value for case in results.cases]
     if any(case.condition.crowd for case in results.cases):
         sentences.append("The crowd is simulated.")
     sentences.append(f"Mean ± deviation over {repeats} repeats." if repeats > 1 else "One repeat.")
+    if results.outcomes and not results.complete:
+        sentences.append(f"So far {len(results.outcomes):,} of {len(results.trials):,} trials.")
     return " ".join(dict.fromkeys(sentences))
 
 
 def markdown(results: Results) -> str:
     """Every table of every metric, aligned so that it also reads as plain text."""
-    blocks, keys = [f"# {results.protocol.title}", caption(results), *problems(results)], []
-    for metric in results.protocol.metrics:
-        for table in tables(results, metric):
-            blocks += [f"## {table.title}: {METRICS[metric].title}", _grid(table)]
-            keys.append(key_to_marks(table))
-    return "\n\n".join([*blocks, *filter(None, dict.fromkeys(keys))]) + "\n"
+    found = digest(results)
+    sheets = [each for of_metric in found.sheets for each in of_metric]
+    blocks = [f"# {results.protocol.title}", found.caption, *found.problems]
+    for each in sheets:
+        blocks += [f"## {each.table.title}: {METRICS[each.table.metric].title}", _grid(each)]
+        blocks += filter(None, [each.finding])
+    return "\n\n".join([*blocks, *dict.fromkeys(each.key for each in sheets if each.key)]) + "\n"
 
 
-def _grid(table: Table) -> str:
-    rows = [[cell.replace("|", r"\|") for cell in row] for row in (header(table), *cells(table))]
+def _grid(sheet: Sheet) -> str:
+    rows = [[cell.replace("|", r"\|") for cell in row] for row in (sheet.header, *sheet.cells)]
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)

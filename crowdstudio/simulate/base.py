@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from crowdstudio.data import Answers, Bools, Dataset, Floats, Ints, Study, Truth
+from crowdstudio.data import Answers, Array, Bools, Dataset, Floats, Ints, Study, Truth
 from crowdstudio.data.settings import setting
 from crowdstudio.errors import CrowdStudioError
 from crowdstudio.progress import Progress, silent
@@ -49,7 +49,7 @@ class Crowd(ABC):
         return (cells >> 40).astype(np.float32) / 2**24
 
 
-def _scrambled(keys: np.typing.NDArray[np.uint64]) -> np.typing.NDArray[np.uint64]:
+def _scrambled(keys: Array) -> Array:
     """The SplitMix64 hash: random numbers by address, so that no table of them is kept."""
     keys = (keys + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     keys = (keys ^ keys >> 30) * np.uint64(0xBF58476D1CE4E5B9)

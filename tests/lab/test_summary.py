@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
+from crowdstudio.lab.protocol import Axis
 from crowdstudio.lab.summary import Table
-from crowdstudio.lab.wording import cells
+from crowdstudio.lab.wording import sheet
 
 NAN = np.nan
 
@@ -16,7 +19,7 @@ def table(values, metric="macro_f1"):
 
 def test_cells_hold_mean_deviation_mark_and_rank():
     scores = [[[0.7, 0.8, 0.9]], [[0.6, 0.69, 0.8]], [[0.9, 0.69, 0.7]]]
-    assert cells(table(scores)) == [
+    assert sheet(table(scores)).cells == [
         ["a", "0.800 ± 0.100", "1.3"],
         ["b", "0.697 ± 0.100 ●", "2.5"],
         ["c", "0.763 ± 0.118", "2.2"],
@@ -25,7 +28,7 @@ def test_cells_hold_mean_deviation_mark_and_rank():
 
 def test_for_a_loss_lower_is_better():
     losses = table([[[0.7, 0.8, 0.9]], [[0.6, 0.69, 0.8]]], "brier")
-    assert cells(losses)[1] == ["b", "0.697 ± 0.100 ○", "1.0"]
+    assert sheet(losses).cells[1] == ["b", "0.697 ± 0.100 ○", "1.0"]
     assert losses.best.tolist() == [1]
 
 
@@ -43,4 +46,19 @@ def test_repeats_of_the_same_data_prove_nothing():
 
 @pytest.mark.filterwarnings("error")
 def test_a_table_that_is_still_filling_in_has_blanks():
-    assert cells(table([[[0.5, NAN]], [[NAN, NAN]]])) == [["a", "0.500", "1.0"], ["b", "", ""]]
+    assert sheet(table([[[0.5, NAN]], [[NAN, NAN]]])).cells == [
+        ["a", "0.500", "1.0"],
+        ["b", "", ""],
+    ]
+
+
+def test_the_finding_names_the_leader_its_rivals_and_how_many_are_enough():
+    scores = [[[0.7, 0.8, 0.9]], [[0.6, 0.69, 0.8]], [[0.9, 0.69, 0.7]]]
+    assert sheet(table(scores)).finding == "a leads, but not surely ahead of c."
+    rising = np.array([0.5, 0.89, 0.9])[:, None] + np.zeros(3)
+    curves = table([rising, rising - [0.1, 0.11, 0.12]])
+    curves = replace(curves, axis=Axis(title="Workers"), x=(1, 3, 9), columns=("1", "3", "9"))
+    assert sheet(curves).finding == (
+        "a leads. Workers needed to come within 0.02 of its last score: 3 of 9."
+    )
+    assert not sheet(table([[[0.5, 0.6]], [[0.4, NAN]]])).finding
