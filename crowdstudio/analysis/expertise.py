@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from crowdstudio.data import Dataset, Floats, Ints
+from crowdstudio.data import Array, Dataset, Floats, Ints
 from crowdstudio.models import Fit
 from crowdstudio.progress import Progress, Step, silent
 
@@ -66,7 +66,9 @@ class Terrain:
     def land(self) -> Floats:
         counts = np.bincount(self._cell, minlength=GRID**2)
         near = self._blurred(np.minimum(counts, 3), _SHORE_BLUR)
-        return 1 - np.exp(-near / 0.7)
+        # Gaps with land on all sides are filled, or the map would be pitted with tiny lakes.
+        around = self._blurred((near > 0.5).ravel()) / self._blurred(np.ones(GRID**2)).max()
+        return 1 - np.exp(-near / 0.7 - 2 * around**6)
 
     def mean(self, items: Ints, values: Floats) -> Floats:
         """Local means (maps, GRID, GRID) of `values` (maps, len(items))."""
@@ -84,7 +86,7 @@ class Terrain:
         """A grid's value under each of `items`."""
         return grid.ravel()[self._cell[items]]
 
-    def _blurred(self, cells: Floats | Ints, blur: float = _BLUR) -> Floats:
+    def _blurred(self, cells: Array, blur: float = _BLUR) -> Floats:
         steps = np.arange(GRID, dtype=np.float32) * float(np.ptp(EXTENT) / GRID)
         distance = (steps[:, None] - steps) / (blur * self._widening)
         kernel = np.exp(-0.5 * distance**2) * (np.abs(distance) < 5)

@@ -55,12 +55,14 @@ def flag_workers(
     free_choice = not comparison.exclusive
     # Always choosing a wrong one of many exclusive labels is only a little worse than guessing.
     worst = -good.quality / (1 if free_choice else max(n_labels - 1, 1))
+    # A habit is no trouble in someone who does better with it than the good workers do without.
+    suffers = free_choice & (quality.value < good.quality)
     tests = {
         Flag.ADVERSARIAL: (quality.bound(_SURE) < 0) & (quality.value < worst / 4),
         Flag.SPAMMER: _tells_nothing(quality, good),
         Flag.TOO_FEW_ANSWERS: quality.error > _WIDEST,
-        Flag.OVER_TAGGER: free_choice & _adds_too_much(ratio, hit_rate, good),
-        Flag.EFFORT_SAVER: free_choice & _stops_early(ratio, false_rate, good),
+        Flag.OVER_TAGGER: suffers & _adds_too_much(ratio, hit_rate, good),
+        Flag.EFFORT_SAVER: suffers & _stops_early(ratio, false_rate, good),
     }
     names = np.select([~enough, *tests.values()], [Flag.TOO_FEW_ANSWERS, *tests], Flag.NONE)
     return tuple(map(Flag, names))

@@ -14,8 +14,8 @@ from crowdstudio.data import Array, Floats, Ints
 # From poor to good. Red against blue survives the common kinds of colour blindness.
 SCALE = ("#b5372f", "#e8743b", "#f8b65f", "#f6e8b1", "#a5d8d0", "#4aa3c4", "#25609f")
 TEAM_COLOURS = (
-    *("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee"),
-    *("#aa3377", "#ee7733", "#44aa99", "#8877dd", "#997755"),
+    *("#77aadd", "#ee8866", "#eedd88", "#44bb99", "#ffaabb"),
+    *("#99ddff", "#a995dd", "#bbcc33", "#c9976b", "#5583b8"),
 )
 OTHERS = "#a9adb5"
 GROUND = "#e3e5e9"  # land where nothing is known

@@ -40,9 +40,8 @@ class Scorecards:
 
     cards: tuple[Scorecard, ...]
     labels: tuple[str, ...]
-    hit_rate: Floats  # (workers, labels)
-    false_rate: Floats  # (workers, labels)
-    asked: Floats  # (workers, labels), how often they were asked
+    hit_rate: Floats  # (workers, labels); NaN if the label was on none of their items
+    false_rate: Floats  # (workers, labels); NaN if it was on all of them
     notes: tuple[str, ...]
 
     @property
@@ -98,8 +97,13 @@ def scorecards(
         )
 
     cards = tuple(map(card, range(dataset.n_workers)))
-    notes = _notes(cards, checked)
-    return Scorecards(cards, dataset.labels, hit.by_label, false.by_label, comparison.asked, notes)
+    return Scorecards(
+        cards,
+        dataset.labels,
+        hit_rate=np.where(comparison.present > 0.5, hit.by_label, np.nan),
+        false_rate=np.where(comparison.asked - comparison.present > 0.5, false.by_label, np.nan),
+        notes=_notes(cards, checked),
+    )
 
 
 def in_ten(rate: float) -> str:

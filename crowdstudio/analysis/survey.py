@@ -1,6 +1,8 @@
 """Finished maps, with their titles, marks and landmarks, for the window and for figures to draw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,6 +25,9 @@ from crowdstudio.progress import Progress, silent
 _PIXELS = 768
 _MOST_MARKS = 1200
 _SMALLEST_NAMED = 0.015  # share of the land
+# About how much of the layout a thumbnail with its name, a seat and one letter cover.
+_PHOTO_SIZE, _SEAT_SIZE, _LETTER = np.array([0.13, 0.2]), np.array([0.07, 0.065]), 0.012
+_NUDGES = np.array(sorted(product(np.linspace(-0.12, 0.12, 9), repeat=2), key=np.linalg.norm))
 
 Place = tuple[float, float]
 
@@ -71,8 +76,8 @@ class Drawing:
 class Survey:
     """What all maps of one fit and layout share."""
 
+    study: Study
     fit: Fit
-    dataset: Dataset
     testimony: Testimony
     terrain: Terrain
     regions: tuple[Region, ...]
@@ -84,7 +89,11 @@ class Survey:
         dataset, terrain = study.dataset, Terrain(layout)
         overall = atlas(fit, dataset, terrain, progress=progress)
         regions = find_regions(fit, layout, study.images)
-        return cls(fit, dataset, Testimony(fit, dataset), terrain, regions, overall)
+        return cls(study, fit, Testimony(fit, dataset), terrain, regions, overall)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.study.dataset
 
     def everyone(self, label: int | None, progress: Progress = silent) -> Atlas:
         if label is None:
@@ -98,6 +107,7 @@ class Survey:
         caption = in_words(self.regions, chances)
         if theirs.flat:
             caption = f"Right {theirs.chance.mean():.0%} of the time. {self._why_flat()}"
+            chances = [None] * len(chances)
         answered = marks(self.testimony, worker, label)
         step = len(answered.items) // _MOST_MARKS + 1
         places, agrees = self.terrain.layout[answered.items[::step]], answered.agrees[::step]
@@ -119,14 +129,13 @@ class Survey:
         rows = list(zip(names, found.shares, found.seats.tolist(), TEAM_COLOURS, strict=False))
         key = [(f"{name} ({max(share, 0.01):.0%})", colour) for name, share, _, colour in rows]
         caption = "The best worker at each place, among those who answered near it."
+        seats = [Seat((x, y), name) for name, share, (x, y), _ in rows if share > _SMALLEST_NAMED]
         return Drawing(
             title=self._title("Who is best where", maps.label),
             caption=f"{caption} {self._why_flat()}" if maps.flat else caption,
             picture=found.picture,
-            pins=self._pins([None] * len(self.regions)),
-            seats=tuple(
-                Seat((x, y), name) for name, share, (x, y), _ in rows if share > _SMALLEST_NAMED
-            ),
+            pins=self._pins([None] * len(self.regions), seats),
+            seats=tuple(seats),
             key=(*key, ("others", OTHERS)) if found.shares.sum() < 0.995 else tuple(key),
         )
 
@@ -141,9 +150,17 @@ class Survey:
             return "Expertise is flat: without images or features it cannot vary with the item."
         return f"Expertise is flat: {model.title} found no sign that it varies with the item."
 
-    def _pins(self, chances: list[float | None]) -> tuple[Pin, ...]:
-        places = self.terrain.layout[[region.typical for region in self.regions]].tolist()
-        return tuple(
-            Pin((x, y), region.typical, region.name, chance)
-            for (x, y), region, chance in zip(places, self.regions, chances, strict=True)
-        )
+    def _pins(self, chances: Sequence[float | None], seats: Sequence[Seat] = ()) -> tuple[Pin, ...]:
+        """Each is nudged, or at worst left out, so that it covers no other and no seat."""
+        taken, pins = [(seat.place, _SEAT_SIZE) for seat in seats], []
+        for region, chance in zip(self.regions, chances, strict=True):
+            pin = Pin((0, 0), region.typical, region.name, chance)
+            pictured = self.dataset.items[pin.item] in self.study.images
+            size = np.maximum(_PHOTO_SIZE if pictured else _SEAT_SIZE, [len(pin.text) * _LETTER, 0])
+            for place in self.terrain.layout[pin.item] + _NUDGES:
+                apart = (np.abs(place - at) > (size + other) / 2 for at, other in taken)
+                if (np.abs(place - 0.5) + size / 2 < 0.58).all() and all(map(np.any, apart)):
+                    pins.append(pin._replace(place=tuple(place.tolist())))
+                    taken.append((pins[-1].place, size))
+                    break
+        return tuple(pins)

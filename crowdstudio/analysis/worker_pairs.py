@@ -15,7 +15,7 @@ _FALSE_ALARM = 0.01  # the chance of calling any pair of an honest crowd near-co
 
 @dataclass(frozen=True, eq=False)
 class WorkerPairs:
-    """The pairs who share a few items, near-copies first and then by falling agreement."""
+    """The pairs who share a few items: near-copies first, then those most clearly alike."""
 
     first: Ints  # (pairs,)
     second: Ints  # (pairs,)
@@ -70,7 +70,7 @@ def worker_pairs(dataset: Dataset) -> WorkerPairs:
     near_copy = (kappa >= _COPY_KAPPA) & _too_alike(*counts, np.ones(len(first), bool))
     # Copies make the crowd look surer than it is, so suspects are tested again without them.
     near_copy &= _too_alike(*counts, ~near_copy)
-    order = np.lexsort((second, first, -kappa, ~near_copy))
+    order = np.lexsort((second, first, -kappa * shared / (shared + 10), ~near_copy))
     order = order[cells[order] > 0]
     return WorkerPairs(first[order], second[order], shared[order], kappa[order], near_copy[order])
 

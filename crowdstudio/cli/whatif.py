@@ -10,7 +10,7 @@ from crowdstudio.analysis.whatif import Outcome, WhatIf
 from crowdstudio.cli.options import Input, input_options, model_options, out_option
 from crowdstudio.cli.output import note, print_json, progress_bar
 from crowdstudio.export.labels import write_labels_csv
-from crowdstudio.project.fitting import ModelChoice
+from crowdstudio.project.fitting import ModelChoice, project_thresholds
 
 
 @click.command("whatif")
@@ -65,7 +65,7 @@ def _thresholds(given: Input) -> dict[str, float]:
     if given.project is None:
         return {}
     with given.open_project() as project:
-        return project.setting("thresholds", {})
+        return project_thresholds(project)
 
 
 def _report(whatif: WhatIf, outcome: Outcome) -> dict[str, object]:

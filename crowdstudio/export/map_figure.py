@@ -72,6 +72,7 @@ def _draw_scale(figure: Figure, limits: tuple[float, float]) -> None:
     colours = ScalarMappable(Normalize(*limits), LinearSegmentedColormap.from_list("", SCALE))
     place = figure.add_axes((0.05, 0.05, 0.3, 0.014))
     figure.colorbar(colours, place, orientation="horizontal", format=PercentFormatter(1, 0))
+    place.set_xticks(limits)
     place.set_frame_on(False)
     place.set_title("Chance of being right", loc="left", size=9, color=_MUTED)
     place.tick_params(length=0, labelsize=8, labelcolor=_MUTED)

@@ -44,10 +44,10 @@ class Headline(QWidget):
             CHANGE.format(outcome.estimated_f1 - before.estimated_f1), "against everyone"
         )
         if outcome.f1 is None or before.f1 is None:
-            self.measured.set_value("–", "needs truth or an audit")
+            self.measured.set_value("–", "no truth or audit")
         else:
             change = outcome.f1 - before.f1
-            remark = f"{outcome.f1:.3f} on the {whatif.measured_against}"
+            remark = f"{outcome.f1:.3f} against {whatif.measured_against}"
             self.measured.set_value(CHANGE.format(change), remark)
             set_role(self.measured.remark, _tone(change) or "muted")
         whole = cost_text(float(whatif.costs(outcome.scenario).sum()), priced)
@@ -107,9 +107,8 @@ class Flips(Card):
         self.gallery.set_items(outcome.changed)
         self.review.setEnabled(len(outcome.changed) > 0)
         self.title.setText(f"Labels change on {counted(len(outcome.changed), 'image')}")
-        changed = before != after
-        tones = [color(tone).getRgb() for tone in ("border", "no")]
-        marked = changed.any(axis=1)
+        tones = [color(tone).getRgb() for tone in ("outline", "no")]
+        marked = (before != after).any(axis=1)
         self.map.set_colors(np.array(tones, np.uint8)[marked.astype(int)], np.argsort(marked))
 
     def _point_at(self, item: int) -> None:

@@ -19,6 +19,7 @@ from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import GAP, MARGIN, Card, boxed, column, named, row
 from crowdstudio.gui.widgets.empty import EmptyState, Need
 from crowdstudio.progress import Progress
+from crowdstudio.project.fitting import project_thresholds
 
 Change = Callable[[WhatIf, Scenario, Progress], Scenario]
 
@@ -68,7 +69,7 @@ class WhatIfPage(Page):
         if self.whatif and self.whatif.study is study and self.whatif.fit is fit:
             self._show_baseline((self.whatif, self.whatif.cards, self.team.list.worth))
             return
-        thresholds = project.setting("thresholds", {}) if project else {}
+        thresholds = project_thresholds(project) if project else {}
 
         def work(progress: Progress) -> tuple[WhatIf, Scorecards, Floats]:
             whatif = WhatIf(study, fit, progress, thresholds)

@@ -16,8 +16,8 @@ from PySide6.QtWidgets import (
 
 from crowdstudio.analysis.scorecards import Scorecard, Scorecards
 from crowdstudio.data import Floats
-from crowdstudio.gui.pages.workers.findings import flag_tone, flag_words
-from crowdstudio.gui.text import counted, escaped
+from crowdstudio.gui.pages.workers.findings import described, flag_tone
+from crowdstudio.gui.text import escaped
 from crowdstudio.gui.theme import color
 from crowdstudio.gui.widgets.table import ROOT, Index, Role
 
@@ -58,27 +58,26 @@ class _Team(QAbstractTableModel):
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
     ) -> Any:
-        if orientation == Qt.Orientation.Vertical:
-            return None
-        left = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-        shown = _TITLES[section], _TIPS[section], left
-        return dict(
-            zip((Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole), shown, strict=True)
-        ).get(Role(role))
+        if role == Role.TextAlignmentRole:
+            return Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+        if orientation == Qt.Orientation.Horizontal and role in (
+            Role.DisplayRole,
+            Role.ToolTipRole,
+        ):
+            return (_TITLES if role == Role.DisplayRole else _TIPS)[section]
+        return None
+
+    def _texts(self, worker: int) -> tuple[str, str, str]:
+        card = self.cards[worker]
+        name = f"{card.worker} · {card.flag}" if card.flag.is_trouble else card.worker
+        price = "–" if self.prices is None else f"{self.prices[worker]:.6g}"
+        return name, price, f"{self.worth[worker]:z.4f}"
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         worker, column = self.order[index.row()], index.column()
         card = self.cards[worker]
         if role in (Role.DisplayRole, Role.EditRole):
-            price = "" if self.prices is None else f"{self.prices[worker]:.6g}"
-            name = (
-                f"{card.worker} · {flag_words(card.flag)}" if card.flag.is_trouble else card.worker
-            )
-            return (
-                name,
-                price or ("–" if role == Role.DisplayRole else ""),
-                f"{self.worth[worker]:z.4f}",
-            )[column]
+            return self._texts(worker)[column]
         if role == Role.CheckStateRole and column == NAME:
             return Qt.CheckState.Unchecked if card.worker in self.without else Qt.CheckState.Checked
         if role == Role.ForegroundRole:
@@ -86,9 +85,7 @@ class _Team(QAbstractTableModel):
             tone = flag_tone(card.flag) if flagged else "text"
             return color("faint" if card.worker in self.without else tone)
         if role == Role.ToolTipRole:
-            figures = f"Quality {card.quality:z.2f} over {counted(card.answers, 'answer')}"
-            about = f"{card.worker}\n{figures}\n{card.reason}".strip()
-            return escaped(about if column == NAME else _TIPS[column])
+            return escaped(described(card) if column == NAME else _TIPS[column])
         return None
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:

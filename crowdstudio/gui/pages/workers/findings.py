@@ -5,10 +5,11 @@ from typing import Self
 
 from crowdstudio.analysis.agreement import Agreement, krippendorff_alpha
 from crowdstudio.analysis.flags import Flag
-from crowdstudio.analysis.scorecards import Scorecards, scorecards
+from crowdstudio.analysis.scorecards import Scorecard, Scorecards, scorecards
 from crowdstudio.analysis.testimony import Testimony
 from crowdstudio.analysis.worker_pairs import WorkerPairs, worker_pairs
 from crowdstudio.data import Dataset, Study
+from crowdstudio.gui.text import counted
 from crowdstudio.models import Fit
 from crowdstudio.progress import Progress
 
@@ -43,3 +44,9 @@ def flag_tone(flag: Flag) -> str:
 
 def flag_words(flag: Flag) -> str:
     return "too few answers" if flag == Flag.TOO_FEW_ANSWERS else flag.value
+
+
+def described(card: Scorecard) -> str:
+    """A worker in a few lines, for a tooltip."""
+    figures = f"Quality {card.quality:z.2f} over {counted(card.answers, 'answer')}"
+    return f"{card.worker}\n{figures}\n{card.reason}".strip()

@@ -36,14 +36,12 @@ class LabelsTab(QWidget):
         cards, misses = self._findings.cards, self.measure.currentIndex() == 0
         order = cards.best_first()
         names = [cards.cards[worker].worker for worker in order]
-        rates = np.where(
-            cards.asked > 0, 1 - cards.hit_rate if misses else cards.false_rate, np.nan
-        )
-        rates, high = rates[order], 1.0 if misses else 0.5
+        rates = (1 - cards.hit_rate if misses else cards.false_rate)[order]
+        high = 1.0 if misses else 0.5
 
         def tip(row: int, label: int) -> str:
             if np.isnan(rates[row, label]):
-                return f"{names[row]} was never asked about {cards.labels[label]}."
+                return f"{names[row]} has had no item that would show this."
             verb = "misses" if misses else "wrongly adds"
             return f"{names[row]} {verb} {cards.labels[label]} {in_ten(rates[row, label])}."
 

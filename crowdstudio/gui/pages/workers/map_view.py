@@ -78,7 +78,13 @@ class MapView(ItemMap):
         self._repaint()
 
     def paint_drawing(self, painter: QPainter, square: QRectF) -> None:
-        if self.drawing:
+        dataset = self._session.dataset
+        # Pins number items as the layout did when the map was drawn.
+        if (
+            self.drawing
+            and dataset
+            and all(pin.item < dataset.n_items for pin in self.drawing.pins)
+        ):
             paint_map(painter, square, self.drawing, self._image, self._session, **self._layers)
 
     def _show_selection(self) -> None:

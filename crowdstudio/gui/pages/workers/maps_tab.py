@@ -113,7 +113,9 @@ class MapsTab(QWidget):
 
     def _take_survey(self, survey: Survey) -> None:
         self._survey = survey
-        self._worker = survey.overall.most_varied() if self._worker is None else self._worker
+        if self._worker is None and self._findings:
+            best = int(self._findings.cards.best_first()[0])
+            self._worker = best if survey.overall.flat else survey.overall.most_varied()
         self._change_label()
 
     def _change_label(self) -> None:

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from crowdstudio.analysis.expertise import Atlas
 from crowdstudio.analysis.map_pictures import expertise_picture
 from crowdstudio.analysis.scorecards import Scorecard, Scorecards
-from crowdstudio.gui.pages.workers.findings import flag_tone, flag_words
+from crowdstudio.gui.pages.workers.findings import described, flag_tone, flag_words
 from crowdstudio.gui.pages.workers.painting import as_image, ground
-from crowdstudio.gui.text import counted, escaped
+from crowdstudio.gui.text import escaped
 from crowdstudio.gui.theme import color
 from crowdstudio.gui.widgets.table import ROOT, Index, Role
 
@@ -55,8 +55,7 @@ class _Maps(QAbstractListModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         card = self.card(index)
         if role == Role.ToolTipRole:
-            figures = f"Quality {card.quality:z.2f} over {counted(card.answers, 'answer')}"
-            return escaped(f"{card.worker}\n{figures}\n{card.reason}".strip())
+            return escaped(described(card))
         return card.worker if role == Role.DisplayRole else None
 
 

@@ -25,6 +25,7 @@ class WorkersPage(Page):
         self.tabs.addTab(self.scorecards, "Scorecards")
         self.tabs.addTab(self.by_label, "By label")
         self.tabs.addTab(self.agreement, "Agreement")
+        self.setFocusProxy(self.tabs)
         self.note = label("", "warning", wrap=True)
         self.note.hide()
         self.body.setLayout(column(self.note, (self.tabs, 1), margin=MARGIN))

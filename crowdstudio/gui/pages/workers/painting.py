@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QLinearGradient,
 
 from crowdstudio.analysis.expertise import EXTENT
 from crowdstudio.analysis.map_pictures import INK, SCALE
-from crowdstudio.analysis.survey import Drawing, Pin, Seat
+from crowdstudio.analysis.survey import Drawing, Pin
 from crowdstudio.data import Array, Floats
 from crowdstudio.gui.session import Session
 from crowdstudio.gui.text import shortened
@@ -51,19 +51,16 @@ def paint_map(
 
     painter.setRenderHints(_SMOOTH)
     low, high = EXTENT
-    whole = QRectF(at(low, high), at(high, low))
-    painter.drawImage(whole, image)
+    painter.drawImage(QRectF(at(low, high), at(high, low)), image)
     if marks:
         _paint_marks(painter, drawing, at)
-    taken = [_paint_seat(painter, seat, at(*seat.place)) for seat in drawing.seats]
-    side = float(np.clip(min(square.width(), square.height()) / 7.5, 36, 76))
+    side = float(np.clip(min(square.width(), square.height()) / 7.2, 32, 84))
     for pin in drawing.pins if pins else ():
-        pictured = session.image_of(pin.item) is not None
-        size = QPointF(side, side + 20 if pictured else 20)
-        box = _free_spot(QRectF(at(*pin.place) - size / 2, at(*pin.place) + size / 2), taken, whole)
-        if box:
-            taken.append(box.adjusted(-20, -4, 20, 4))
-            _paint_pin(painter, pin, box, session if pictured else None)
+        _paint_pin(painter, pin, at(*pin.place), side, session)
+    for seat in drawing.seats:
+        _pill(
+            painter, at(*seat.place), shortened(seat.name, 14), 13, color(INK), color("#fff", 0.94)
+        )
 
 
 def _paint_marks(
@@ -89,37 +86,24 @@ def _crosses(painter: QPainter, points: list[QPointF], arm: float, tone: str = I
     painter.drawLines([QLineF(point - each, point + each) for point in points for each in arms])
 
 
-def _free_spot(box: QRectF, taken: list[QRectF], within: QRectF) -> QRectF | None:
-    """`box`, nudged if need be so that it covers nothing already there."""
-    for x, y in ((0, 0), (0, -1), (0, 1), (-1, 0), (1, 0), (0, -2), (0, 2), (-2, 0), (2, 0)):
-        moved = box.translated(x * 30, y * 30)
-        if within.contains(moved) and not any(moved.intersects(other) for other in taken):
-            return moved
-    return None
-
-
-def _paint_pin(painter: QPainter, pin: Pin, box: QRectF, session: Session | None) -> None:
-    if session:
-        photo = QRectF(box.left(), box.top(), box.width(), box.width())
+def _paint_pin(painter: QPainter, pin: Pin, middle: QPointF, side: float, session: Session) -> None:
+    if session.image_of(pin.item):
+        photo = QRectF(middle.x() - side / 2, middle.y() - side / 2 - 8, side, side)
         painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(color("#000", 0.07))
         for spread in (7, 5.5, 4):
-            painter.setBrush(color("#000", 0.07))
             shadow = photo.adjusted(-spread, 2 - spread, spread, 2 + spread)
             painter.drawRoundedRect(shadow, 7 + spread, 7 + spread)
         painter.setBrush(color("#fff"))
         painter.drawRoundedRect(photo.adjusted(-2.5, -2.5, 2.5, 2.5), 9, 9)
         paint_item(painter, photo, session, pin.item)
-    middle = QPointF(box.center().x(), box.bottom() - (14 if session else 10))
+        middle = QPointF(middle.x(), photo.bottom() + 6)
     _pill(painter, middle, pin.text, 11, color("#fff"), color(INK, 0.88))
-
-
-def _paint_seat(painter: QPainter, seat: Seat, middle: QPointF) -> QRectF:
-    return _pill(painter, middle, shortened(seat.name, 14), 13, color(INK), color("#fff", 0.94))
 
 
 def _pill(
     painter: QPainter, middle: QPointF, text: str, size: int, ink: QColor, fill: QColor
-) -> QRectF:
+) -> None:
     font = QFont(painter.font())
     font.setPixelSize(size)
     font.setWeight(QFont.Weight.DemiBold)
@@ -133,7 +117,6 @@ def _pill(
     painter.setPen(ink)
     painter.drawText(box, _CENTRED, text)
     painter.restore()
-    return box
 
 
 def paint_legend(painter: QPainter, box: QRectF, drawing: Drawing) -> None:

@@ -106,20 +106,18 @@ class ProfilePanel(Card):
 
     def show_worker(self, findings: Findings, worker: int) -> None:
         cards, dataset, pairs = findings.cards, findings.dataset, findings.pairs
-        card, asked = cards.cards[worker], cards.asked[worker]
+        card = cards.cards[worker]
         self.title.setText(card.worker)
         self.flag.setText(flag_words(card.flag))
         set_role(self.flag, flag_tone(card.flag))
         misses, adds = in_ten(1 - card.hit_rate), in_ten(card.false_rate)
-        words = [card.reason or f"Misses a label {misses}, and ticks an absent one {adds}."]
+        words = [card.reason or f"Misses labels {misses}. Adds wrong ones {adds}."]
         copies = [pair for pair in pairs.involving(worker) if pairs.near_copy[pair]]
         others = [dataset.workers[pairs.first[n] + pairs.second[n] - worker] for n in copies[:3]]
         if others:
             words.append(f"Answers almost exactly like {', '.join(others)}.")
         self.set_note(" ".join(words))
-        hits, false = np.where(
-            asked > 0, (cards.hit_rate[worker], cards.false_rate[worker]), np.nan
-        )
+        hits, false = cards.hit_rate[worker], cards.false_rate[worker]
         self.rates.set_columns(
             [
                 Column("Label", dataset.labels, stretch=True),
@@ -146,4 +144,4 @@ class ProfilePanel(Card):
 
 
 def _plain(rate: float) -> str:
-    return "not asked" if np.isnan(rate) else in_ten(rate)
+    return "–" if np.isnan(rate) else in_ten(rate)
