@@ -98,6 +98,14 @@ class Advice:
         prospects, worker, asked = _looked_up(self.walk, query)
         return replace(self, prospects=prospects, worker=worker, asked=asked)
 
+    def of_item(self, item: int) -> Self:
+        """For another item and its best worker, if anybody can be asked about it."""
+        prospects = Prospects.of(self.walk, item)
+        worker = int(prospects.ranking(np.ones_like(self.asked))[0])
+        if not (asked := prospects.open[worker]).any():
+            return self
+        return replace(self, prospects=prospects, worker=worker, asked=asked)
+
     def with_worker(self, worker: int) -> Self:
         """The same labels of another worker, or what is open to them if none of those is."""
         open_labels = self.prospects.open[worker]

@@ -16,14 +16,8 @@ from crowdstudio.data import Bools, Dataset, Ints
 
 def still_named(run: Run, dataset: Dataset) -> Run:
     """A sandbox's run without the replies whose item, worker or labels are gone."""
-
-    def named(replies: Sequence[Reply]) -> Bools:
-        items, workers, asked = numbered(replies, dataset)
-        return (items >= 0) & (workers >= 0) & asked.any(axis=1)
-
-    return _keeping(
-        replace(run, undone=tuple(compress(run.undone, named(run.undone)))), named(run.replies)
-    )
+    undone = tuple(compress(run.undone, _named(run.undone, dataset)))
+    return _keeping(replace(run, undone=undone), _named(run.replies, dataset))
 
 
 def with_arrivals(run: Run, dataset: Dataset, market: Market, pending: Sequence[Query]) -> Run:
@@ -39,7 +33,19 @@ def with_arrivals(run: Run, dataset: Dataset, market: Market, pending: Sequence[
         for query, said, cost in zip(closed, signs, costs.tolist(), strict=True)
         if said.any()
     )
-    return replace(run, replies=run.replies + arrived, sent=tuple(compress(run.sent, is_out)))
+    unanswered = _named(run.draft, dataset) & ~_recorded(run.draft, dataset).any(axis=1)
+    return replace(
+        run,
+        replies=run.replies + arrived,
+        undone=tuple(compress(run.undone, _named(run.undone, dataset))),
+        draft=tuple(compress(run.draft, unanswered)),
+        sent=tuple(compress(run.sent, is_out)),
+    )
+
+
+def _named(questions: Sequence[Named], dataset: Dataset) -> Bools:
+    items, workers, asked = numbered(questions, dataset)
+    return (items >= 0) & (workers >= 0) & asked.any(axis=1)
 
 
 def _recorded(questions: Sequence[Named], dataset: Dataset) -> Ints:

@@ -65,6 +65,7 @@ class Run:
     setup: Setup = Setup()
     replies: tuple[Reply, ...] = ()
     undone: tuple[Reply, ...] = ()  # stepped back over; the first is the next to step on to
+    draft: tuple[Query, ...] = ()  # accepted for the next batch
     sent: tuple[Query, ...] = ()  # out in batches
     skipped: tuple[str, ...] = ()  # items
     points: tuple[Point, ...] = ()  # by number of replies, also for those undone
@@ -100,13 +101,17 @@ class Run:
         def replies(rows: list[list[Any]]) -> tuple[Reply, ...]:
             return tuple(Reply(i, w, tuple(asked), tuple(yes), c) for i, w, asked, yes, c in rows)
 
+        def queries(rows: list[list[Any]]) -> tuple[Query, ...]:
+            return tuple(Query(i, w, tuple(asked), score) for i, w, asked, score in rows)
+
         setup = Setup(**stored["setup"])
         return cls(
             origin=Origin(stored["origin"]),
             setup=replace(setup, unavailable=tuple(setup.unavailable)),
             replies=replies(stored["replies"]),
             undone=replies(stored["undone"]),
-            sent=tuple(Query(i, w, tuple(labels), score) for i, w, labels, score in stored["sent"]),
+            draft=queries(stored["draft"]),
+            sent=queries(stored["sent"]),
             skipped=tuple(stored["skipped"]),
             points=tuple(Point(*row) for row in stored["points"]),
         )

@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from crowdstudio.active.batch import Batch, make_batch
 from crowdstudio.active.information import updated
 from crowdstudio.active.loop import suggest
 from crowdstudio.active.market import Market, with_names
@@ -92,12 +93,11 @@ class Walk:
         askable = np.ones(dataset.shape, bool)
         skipped = positions(run.skipped, dataset.items)
         askable[skipped[skipped >= 0]] = False
-        market = replace(
-            _market(self.stage.terms, dataset, run), askable=askable, pending=self.pending
-        )
+        market = _market(self.stage.terms, dataset, run)
+        market = replace(market, askable=askable, pending=(*self.pending, *run.draft))
         if run.origin.is_sandbox:
             market = self.stage.source.offer(market)
-        promised = market.costs(run.sent, dataset).sum()
+        promised = market.costs((*run.sent, *run.draft), dataset).sum()
         return market.after((reply.worker for reply in run.replies), run.spent + promised)
 
     def suggest(self, n: int, progress: Progress = silent) -> list[Query]:
@@ -118,8 +118,20 @@ class Walk:
     def skipping(self, item: str) -> Self:
         return replace(self, run=replace(self.run, skipped=(*self.run.skipped, item)))
 
+    def with_draft(self, draft: Sequence[Query]) -> Self:
+        return replace(self, run=replace(self.run, draft=tuple(draft)))
+
+    def batch(self, size: int, check_share: float, progress: Progress = silent) -> Batch:
+        """The draft, filled up to `size` queries with suggestions and checks."""
+        draft, seed = list(self.run.draft), self.run.setup.seed
+        rest = max(size - len(draft), 0)
+        arguments = self.strategy, self.fit, self.dataset, self.market
+        batch = make_batch(*arguments, rest, check_share, seed, progress)
+        cost = batch.cost + float(self.market.costs(draft, self.dataset).sum())
+        return batch._replace(queries=draft + batch.queries, cost=cost)
+
     def sending(self, queries: Sequence[Query]) -> Self:
-        run = replace(self.run, sent=(*self.run.sent, *queries))
+        run = replace(self.run, draft=(), sent=(*self.run.sent, *queries))
         return replace(self, run=run, pending=(*self.pending, *queries))
 
     def stepped_on(self) -> Self:

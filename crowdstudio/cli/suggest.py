@@ -17,8 +17,7 @@ from crowdstudio.cli.options import PATH, Input, input_options, model_options, o
 from crowdstudio.cli.output import note, progress_bar, warn
 from crowdstudio.data import Dataset, Study
 from crowdstudio.data.settings import parse_settings, settings_of
-from crowdstudio.formats.cells import joined_labels
-from crowdstudio.export.tables import write_csv
+from crowdstudio.export.queries import write_queries_csv
 from crowdstudio.formats.matching import match_names
 from crowdstudio.formats.pairs import read_pairs
 from crowdstudio.models import Model
@@ -87,10 +86,7 @@ def command(
             queries = suggest(strategy, fit, dataset, market, count, model.seed, progress)
     warn(fit.notes)
     spelled = {item: spelling for spelling, item in known_as.items()}
-    rows = (
-        (spelled.get(q.item, q.item), q.worker, joined_labels(q.labels), q.score) for q in queries
-    )
-    write_csv(out, Query._fields, rows)
+    write_queries_csv(out, (q._replace(item=spelled.get(q.item, q.item)) for q in queries))
     note(_summary(queries, count, market, dataset))
 
 

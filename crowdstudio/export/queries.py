@@ -1,0 +1,14 @@
+"""Queries as a plain table."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from crowdstudio.active.queries import Query
+from crowdstudio.export.tables import write_csv
+from crowdstudio.formats.cells import joined_labels
+
+
+def write_queries_csv(path: Path | None, queries: Iterable[Query]) -> None:
+    """Write `item,worker,labels,score` to `path`, or to standard output."""
+    rows = ((q.item, q.worker, joined_labels(q.labels), q.score) for q in queries)
+    write_csv(path, Query._fields, rows)

@@ -1,0 +1,60 @@
+"""Writing a batch of queries to files, after which they are pending."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from crowdstudio.active.pool import decided_items
+from crowdstudio.active.walk import Walk
+from crowdstudio.export.batches import PLATFORMS
+from crowdstudio.gui.dialogs import ask_folder, ask_save_path
+from crowdstudio.gui.pages.ask.asker import Asker
+from crowdstudio.gui.widgets.basics import Button, Choice, column, label, named, row
+from crowdstudio.project.asking import Order
+
+_FORMATS = {None: "A plain table (CSV)", **{key: each.title for key, each in PLATFORMS.items()}}
+
+
+class BatchDialog(QDialog):
+    def __init__(self, asker: Asker, walk: Walk, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Send a batch")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(500)
+        self._asker = asker
+        n_drafted, n_decided = len(walk.run.draft), len(decided_items(walk.dataset))
+        self.count = QSpinBox(minimum=max(n_drafted, 1), maximum=1_000_000, value=100)
+        self.checks = QSpinBox(maximum=50, value=10 if n_decided else 0, suffix="%")
+        self.checks.setEnabled(n_decided > 0)
+        self.format = Choice("Format", _FORMATS.values())
+        self.web_folder = QLineEdit(placeholderText="https://…")
+        self.format.currentIndexChanged.connect(self.web_folder.setEnabled)
+        self.web_folder.setEnabled(False)
+        checks = "Images that you decided, mixed in to show who works with care."
+        added = f"The {n_drafted:,} that you added, and then the" if n_drafted else "The"
+        form = QFormLayout(verticalSpacing=10, horizontalSpacing=14)
+        for title, editor, tip in (
+            ("Queries", self.count, f"{added} best that the budget and capacities allow."),
+            ("Checks", self.checks, checks if n_decided else "Decide some images in Review first."),
+            ("Format", self.format, "A platform gets a file for each worker, and its task form."),
+            ("Images at", self.web_folder, "The web address of the image folder, if it is online."),
+        ):
+            form.addRow(title, column(named(editor, title), label(tip, "muted", wrap=True), gap=3))
+        self.write = Button("Write the batch…", self._write, role="primary")
+        self.write.setDefault(True)
+        note = label("The queries stay pending until you import their results.", wrap=True)
+        buttons = row(None, Button("Cancel", self.reject), self.write)
+        self.setLayout(column(note, form, None, buttons, gap=16, margin=20))
+
+    def _write(self) -> None:
+        platform = list(_FORMATS)[self.format.currentIndex()]
+        if path := self._ask_where(platform):
+            count, share = self.count.value(), self.checks.value() / 100
+            self._asker.send(Order(path, count, share, platform, self.web_folder.text().strip()))
+            self.accept()
+
+    def _ask_where(self, platform: str | None) -> Path | None:
+        if platform:
+            return ask_folder(self, "A folder for the batch")
+        return ask_save_path(self, "Write the batch", "queries.csv", "Tables (*.csv)")

@@ -1,0 +1,58 @@
+"""Quality against cost, with random order beside it, and whether to go on."""
+
+from crowdstudio.active.advice import Advice
+from crowdstudio.gui.pages.ask.asker import Asker
+from crowdstudio.gui.text import counted
+from crowdstudio.gui.widgets.basics import Card, label, set_role
+from crowdstudio.gui.widgets.plots import Plot
+
+_MOST_DOTS = 30
+
+
+class CurveCard(Card):
+    def __init__(self, asker: Asker) -> None:
+        self._asker = asker
+        self._drawn: object = None
+        self.plot = Plot("Quality against cost")
+        self.spent = label("", "muted")
+        self.verdict = label("", "muted", wrap=True)
+        super().__init__("Quality against cost", (self.plot, 1), self.verdict, tools=[self.spent])
+        self.body.setSpacing(4)
+
+    def redraw(self, restyle: bool = False) -> None:
+        run, walk, advice = self._asker.run, self._asker.walk, self._asker.advice
+        budget = "" if run.setup.budget is None else f" of {_amount(run.setup.budget)}"
+        self.spent.setText(
+            f"{counted(len(run.replies), 'answer')}, cost {_amount(run.spent)}{budget}"
+        )
+        self.verdict.setText(_verdict(advice) if advice else "")
+        set_role(self.verdict, "warning" if advice and not advice.is_worthwhile else "muted")
+        if walk:
+            self.set_note(walk.stage.measure)
+        curve = run.curve
+        if curve == self._drawn and not restyle:
+            return
+        self._drawn = curve
+        self.plot.wipe()
+        if not curve:
+            return
+        _, costs, quality, by_chance = zip(*curve, strict=True)
+        rival = "Random order" if run.origin.is_sandbox else "Random order, simulated"
+        self.plot.line(costs, quality, "yes", "This run", dots=len(curve) <= _MOST_DOTS)
+        self.plot.line(costs, by_chance, "muted", rival, dashed=True)
+        low, high = min(*quality, *by_chance), max(*quality, *by_chance)
+        # Room below for the legend, and enough height that noise does not look like a trend.
+        self.plot.setYRange(max(0, low - max(0.4 * (high - low), 0.03)), min(1, high + 0.01))
+        self.plot.setXRange(0, costs[-1] or 1)
+
+
+def _amount(money: float) -> str:
+    return f"{money:,.0f}" if money >= 100 else f"{money:.3g}"
+
+
+def _verdict(advice: Advice) -> str:
+    worth = _amount(advice.worth)
+    if advice.is_worthwhile:
+        cost = _amount(advice.cost_to_mend)
+        return f"Worth going on: mending a wrong label costs about {cost}, and is worth {worth}."
+    return f"More answers are no longer worth their price: mending a label costs over {worth}."

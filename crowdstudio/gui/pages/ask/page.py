@@ -1,0 +1,136 @@
+"""The Ask page: its cards, its keys, and what it says when there is nothing to ask."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QInputDialog
+
+from crowdstudio.active.run import Origin
+from crowdstudio.gui.pages.ask.asker import Asker
+from crowdstudio.gui.pages.ask.batch_dialog import BatchDialog
+from crowdstudio.gui.pages.ask.curve_card import CurveCard
+from crowdstudio.gui.pages.ask.map_card import MapCard
+from crowdstudio.gui.pages.ask.move_card import MoveCard
+from crowdstudio.gui.pages.ask.query_card import QueryCard
+from crowdstudio.gui.pages.ask.rivals_card import RivalsCard
+from crowdstudio.gui.pages.ask.settings_dialog import SettingsDialog
+from crowdstudio.gui.pages.ask.toolbar import Toolbar
+from crowdstudio.gui.pages.base import Page
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.widgets.basics import GAP, MARGIN, boxed, column, split
+from crowdstudio.gui.widgets.empty import Need
+
+
+class AskPage(Page):
+    needs_fit = False  # a run has fits of its own
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        if session.project is None:
+            return
+        self.asker = Asker(session, session.project, self)
+        self.toolbar = Toolbar(self.asker, self.edit_settings, self.send_batch)
+        self.query, self.rivals = QueryCard(self.asker), RivalsCard(self.asker)
+        self.last, self.curve = MoveCard(self.asker), CurveCard(self.asker)
+        self.map = MapCard(self.asker)
+        middle = boxed(column((self.rivals, 1), self.last, gap=GAP))
+        right = boxed(column((self.map, 6), (self.curve, 5), gap=GAP))
+        cards = split("ask.cards", {self.query: 410, middle: 356, right: 370})
+        self.body.setLayout(column(self.toolbar, (cards, 1), gap=GAP, margin=MARGIN))
+        self.body.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setFocusProxy(self.body)
+        self._add_keys()
+        self.asker.changed.connect(self._redraw)
+        session.jobs.changed.connect(self._notice_pause)
+
+    def missing(self) -> Need | None:
+        if (need := super().missing()) or self.dataset.n_labels:
+            return need
+        text = "Name the labels that the images may carry, and then answer or send out queries."
+        return Need("No labels yet", text, "Name the labels…", self.name_labels, "tag")
+
+    def refresh(self) -> None:
+        self.asker.follow_session()
+        self.curve.redraw(restyle=True)
+        self._redraw()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self.session.project and self.asker.running and not event.spontaneous():
+            self.asker.pause()
+
+    def edit_settings(self) -> None:
+        SettingsDialog(self.asker, self).open()
+
+    def send_batch(self) -> None:
+        if self.asker.walk:
+            BatchDialog(self.asker, self.asker.walk, self).open()
+
+    def name_labels(self) -> None:
+        dialog = QInputDialog(self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle("Name the labels")
+        dialog.setLabelText("The labels, with commas between them:")
+        dialog.textValueSelected.connect(self._add_labels)
+        dialog.open()
+
+    def _add_labels(self, text: str) -> None:
+        names = [name for name in map(str.strip, text.split(",")) if name]
+        self.session.commit(lambda project: project.add_labels(names))
+
+    def _add_keys(self) -> None:
+        asker = self.asker
+        keys: dict[str, Callable[[], object]] = {
+            "Return": self.query.submit,
+            "Enter": self.query.submit,
+            "S": asker.skip,
+            "Left": asker.step_back,
+            "Right": asker.step_on,
+            "R": self.toolbar.toggle_running,
+            **{str(row + 1): partial(self._tick, row) for row in range(9)},
+        }
+        for key, action in keys.items():
+            shortcut = QShortcut(QKeySequence(key), self.body)
+            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            shortcut.activated.connect(action)
+
+    def _tick(self, row: int) -> None:
+        if self.asker.run.origin is Origin.PERSON and self.asker.advice:
+            self.query.labels.tick_row(row)
+
+    def _notice_pause(self) -> None:
+        """The status bar can cancel a run, or the opening of one."""
+        asker = self.asker
+        if self.toolbar.play.text() == "Pause" and not asker.running:
+            asker.pause()
+        elif self.isVisible() and not (asker.walk or asker.busy):
+            asker.advice = None
+            self._redraw()
+
+    def _redraw(self) -> None:
+        for part in (self.toolbar, self.rivals, self.last, self.map, self.curve):
+            part.redraw()
+        if self.asker.advice:
+            self.query.redraw()
+        else:
+            self.query.show_need(self._why_not())
+
+    def _why_not(self) -> Need:
+        asker, settings = self.asker, ("Settings…", self.edit_settings)
+        if asker.problem:
+            return Need("This cannot be asked", asker.problem, symbol="warning")
+        if not (walk := asker.walk):
+            if asker.busy:
+                return Need("Choosing a query…", symbol="hourglass-medium")
+            return Need("Stopped", "", "Choose a query", asker.reopen, "pause")
+        if not walk.dataset.n_workers:
+            text = "Name the workers, or choose to answer at this keyboard."
+            return Need("Nobody to ask", text, "Add workers…", self.edit_settings, "users-three")
+        if walk.market.budget < walk.market.prices(walk.dataset).min():
+            return Need("The budget is spent", "Raise it to go on.", *settings, "coins")
+        text = (
+            "Every question is answered, pending, decided or skipped, or its worker is unavailable"
+            " or at their capacity."
+        )
+        return Need("Nothing is left to ask", text, *settings, "check-circle")

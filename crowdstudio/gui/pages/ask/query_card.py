@@ -1,0 +1,84 @@
+"""The next query: the image, the labels, the worker and why."""
+
+from PySide6.QtWidgets import QStackedLayout
+
+from crowdstudio.active.questions import label_names
+from crowdstudio.active.run import Origin
+from crowdstudio.data import Bools
+from crowdstudio.gui.pages.ask.asker import Asker
+from crowdstudio.gui.pages.ask.label_list import LabelList
+from crowdstudio.gui.text import escaped, shortened
+from crowdstudio.gui.widgets.basics import Button, Card, ElidedLabel, boxed, column, label, row
+from crowdstudio.gui.widgets.empty import EmptyState, Need
+from crowdstudio.gui.widgets.picture import Picture
+
+_ACCEPT = {
+    Origin.PERSON: "Submit the answer",
+    Origin.BATCH: "Add to the batch",
+    Origin.REPLAY: "Ask",
+    Origin.SIMULATED: "Ask",
+}
+
+
+class QueryCard(Card):
+    def __init__(self, asker: Asker) -> None:
+        self._asker = asker
+        self.heading = ElidedLabel("", "heading")
+        self.picture = Picture(asker.session)
+        self.picture.setMinimumHeight(150)
+        self.reason = label(wrap=True)
+        self.rule = label("", "muted", wrap=True)
+        self.labels = LabelList()
+        self.accept = Button("Ask", self.submit, role="primary", tip="Accept this query (Enter)")
+        self.skip = Button("Skip", asker.skip, tip="Leave this image out of the run (S)")
+        self.hint = ElidedLabel("", "muted")
+        self.empty = EmptyState()
+        parts = (self.picture, 5), self.reason, self.rule, (self.labels, 4)
+        buttons = row((self.hint, 1), self.skip, self.accept)
+        self._stack = QStackedLayout()
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(boxed(column(self.heading, *parts, buttons)))
+        super().__init__("", (self._stack, 1))
+        self.labels.asked_changed.connect(self._change_labels)
+        self.labels.ticks_changed.connect(self._show_buttons)
+
+    def show_need(self, need: Need) -> None:
+        self.empty.show_need(need)
+        self._stack.setCurrentWidget(self.empty)
+
+    def redraw(self) -> None:
+        asker, advice = self._asker, self._asker.advice
+        assert advice is not None
+        query, has_image = advice.query, asker.session.image_of(advice.item) is not None
+        answering = asker.run.origin is Origin.PERSON
+        self.heading.setText(f"Ask {shortened(query.worker)} about {query.item}")
+        self.picture.setVisible(has_image)
+        self.picture.show_item(advice.item)
+        self.reason.setText(advice.reason())
+        self.reason.setToolTip(escaped(advice.walk.strategy.rule))
+        self.rule.setText(advice.walk.strategy.rule)
+        self.rule.setVisible(not has_image)
+        self.labels.show_advice(advice, answering)
+        self.accept.setText(_ACCEPT[asker.run.origin])
+        n_drafted = len(asker.run.draft)
+        hint = "Keys 1–9 tick" if answering else f"{n_drafted:,} added" if n_drafted else ""
+        self.hint.setText(hint)
+        self._show_buttons()
+        self._stack.setCurrentIndex(1)
+
+    def submit(self) -> None:
+        if (advice := self._asker.advice) and self.accept.isEnabled():
+            self._asker.accept(label_names(advice.walk.dataset, self.labels.ticked))
+
+    def _show_buttons(self) -> None:
+        asker, advice = self._asker, self._asker.advice
+        assert advice is not None
+        must_choose = advice.walk.dataset.exclusive and advice.asked.all()
+        lacks_tick = (
+            asker.run.origin is Origin.PERSON and must_choose and not self.labels.ticked.any()
+        )
+        self.accept.setEnabled(not asker.running and not lacks_tick)
+        self.skip.setEnabled(not asker.running)
+
+    def _change_labels(self, asked: Bools) -> None:
+        self._asker.amend(lambda advice: advice.with_labels(asked))

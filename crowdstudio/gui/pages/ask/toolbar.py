@@ -1,0 +1,103 @@
+"""The row above the cards: where answers come from, the strategy, and the controls of a run."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from crowdstudio.active.run import Origin
+from crowdstudio.active.strategies import STRATEGIES
+from crowdstudio.gui.pages.ask.asker import Asker
+from crowdstudio.gui.widgets.basics import Button, Choice, label, named, row
+
+ORIGINS = {
+    Origin.PERSON: ("This keyboard", "You answer, and your answers go into the project."),
+    Origin.BATCH: ("A batch sent out", "Queries go out as files, and wait for their results."),
+    Origin.REPLAY: ("Replay", "Most recorded answers are held back, and given when asked for."),
+    Origin.SIMULATED: ("A simulated crowd", "Simulated workers answer whatever is asked."),
+}
+
+
+class Toolbar(QWidget):
+    def __init__(
+        self, asker: Asker, edit_settings: Callable[[], None], send_batch: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._asker = asker
+        self.origin = _explained("Where answers come from", dict(ORIGINS.values()), 13)
+        self.strategy = _explained("Strategy", {s.title: s.rule for s in STRATEGIES.values()}, 17)
+        self.origin.activated.connect(self._choose_origin)
+        self.strategy.activated.connect(self._choose_strategy)
+        tip = "Prices, budget, workers and other settings"
+        self.settings = Button("", edit_settings, symbol="sliders-horizontal", tip=tip)
+        self.sandbox = label("Sandbox", "chip")
+        named(self.sandbox, "Sandbox", "Nothing here is added to the project's answers.")
+        self.sandbox.setFixedHeight(22)
+
+        tip = "Start the run again. The project's answers stay."
+        self.restart = Button("", asker.start_again, symbol="arrow-counter-clockwise", tip=tip)
+        self.back = Button("", asker.step_back, symbol="caret-left", tip="Step back (Left)")
+        self.on = Button("", asker.step_on, symbol="caret-right", tip="Step on (Right)")
+        self.steps = QSpinBox(minimum=1, maximum=100_000, value=100, suffix=" steps")
+        named(self.steps, "Steps to run", "How many queries Run asks")
+        self.play = Button("Run", self.toggle_running, symbol="play", tip="Run, or pause (R)")
+        self.play.setMinimumWidth(86)
+
+        self.cancel = Button(
+            "", asker.cancel_pending, tip="Stop waiting, so they can be asked again"
+        )
+        self.results = Button("Import results…", self._import, symbol="download-simple")
+        self.send = Button("Send a batch…", send_batch, symbol="paper-plane-tilt", role="primary")
+        choices = label("Answers from", "muted"), self.origin, self.strategy, self.settings
+        stepping = self.restart, self.back, self.on, self.steps, self.play
+        batches = self.cancel, self.results, self.send
+        self.setLayout(row(*choices, self.sandbox, None, *stepping, *batches))
+        self.redraw()
+
+    def redraw(self) -> None:
+        asker = self._asker
+        run, walk, running = asker.run, asker.walk, asker.running
+        with QSignalBlocker(self.origin), QSignalBlocker(self.strategy):
+            self.origin.setCurrentIndex(list(ORIGINS).index(run.origin))
+            self.strategy.setCurrentIndex(list(STRATEGIES).index(run.setup.strategy))
+        is_batch = run.origin is Origin.BATCH
+        n_pending = len(walk.pending) if walk else 0
+        for widget in (self.sandbox, self.steps, self.play):
+            widget.setVisible(run.origin.is_sandbox)
+        for widget in (self.results, self.send):
+            widget.setVisible(is_batch)
+        self.on.setVisible(not is_batch)
+        self.cancel.setVisible(is_batch and n_pending > 0)
+        self.cancel.setText(f"Cancel {n_pending:,} pending")
+        self.restart.setEnabled(bool(run.replies or run.undone or run.skipped or run.draft))
+        self.back.setEnabled(asker.can_step_back and not running)
+        self.on.setEnabled(asker.can_step_on and not running)
+        self.play.setEnabled(running or asker.advice is not None)
+        self.play.setText("Pause" if running else "Run")
+        self.play.set_symbol("pause" if running else "play")
+        self.send.setEnabled(walk is not None and bool(asker.advice or run.draft))
+
+    def toggle_running(self) -> None:
+        if self._asker.running:
+            self._asker.pause()
+        elif self._asker.run.origin.is_sandbox:
+            self._asker.run_steps(self.steps.value())
+
+    def _choose_origin(self, index: int) -> None:
+        self._asker.choose_origin(list(ORIGINS)[index])
+
+    def _choose_strategy(self, index: int) -> None:
+        name, setup = list(STRATEGIES)[index], self._asker.run.setup
+        if name != setup.strategy:
+            self._asker.set_up(replace(setup, strategy=name, strategy_settings={}))
+
+    def _import(self) -> None:
+        self._asker.session.go("start", "add")
+
+
+def _explained(name: str, tips: dict[str, str], width: int) -> Choice:
+    choice = Choice(name, tips, width)
+    for index, tip in enumerate(tips.values()):
+        choice.setItemData(index, tip, Qt.ItemDataRole.ToolTipRole)
+    return choice
