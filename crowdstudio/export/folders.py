@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
@@ -42,10 +43,16 @@ def _move_into(source: Path, target: Path) -> None:
         source.replace(target)
 
 
-def copy_images(sources: Mapping[str, str], folder: Path, progress: Progress) -> None:
+def unused_path(parent: Path, name: str) -> Path:
+    """`parent / name`, with a number added if that is taken."""
+    paths = (parent / (f"{name}-{number}" if number > 1 else name) for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def copy_files(sources: Mapping[str, str], folder: Path, progress: Progress) -> None:
     """Copy files into `folder`. `sources` gives the path for each relative name."""
     for done, (name, source) in enumerate(sources.items()):
-        progress(Step("Copying images", done, len(sources)))
+        progress(Step("Copying files", done, len(sources)))
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, folder / name)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from crowdstudio.errors import CrowdStudioError
-from crowdstudio.export.folders import copy_images, folder_written_whole
+from crowdstudio.export.folders import copy_files, folder_written_whole
 from crowdstudio.export.jsonfiles import json_bytes, write_json_lines
 from crowdstudio.export.subject import Notes, Record, Subject
 from crowdstudio.formats.intake import counted
@@ -30,7 +30,7 @@ def write_hugging_face(path: Path, subject: Subject, progress: Progress) -> Note
         write_json_lines(path if alone else path / "metadata.jsonl", rows)
         return notes if in_place else (*notes, f"Put {path.name} into the folder of images.")
     with folder_written_whole(path) as draft:
-        copy_images({name(item): file for item, file in files.items()}, draft, progress)
+        copy_files({name(item): file for item, file in files.items()}, draft, progress)
         write_json_lines(draft / "metadata.jsonl", rows)
     return notes
 
@@ -45,7 +45,7 @@ def write_fiftyone(path: Path, subject: Subject, progress: Progress) -> Notes:
     }
     with folder_written_whole(path) as draft:
         copies = {keys[item] + Path(file).suffix: file for item, file in files.items()}
-        copy_images(copies, draft / "data", progress)
+        copy_files(copies, draft / "data", progress)
         index = {"classes": subject.fitted.labels, "labels": labels}
         (draft / "labels.json").write_bytes(json_bytes(index))
     return _left_out(subject, files)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from PIL import Image
+from PIL import Image, ImageColor
 
 from crowdstudio.analysis import map_pictures
 from crowdstudio.analysis.audit import Audit, audit
@@ -31,7 +31,7 @@ from crowdstudio.formats.intake import counted
 from crowdstudio.progress import Progress, Step
 from crowdstudio.shipped import RESOURCES
 
-_MOST_MAPS = 15
+_MOST_MAPS = 16
 _MAP_SIZE = 320
 _COVER_PICTURES = 8
 _EXAMPLES = 3
@@ -184,7 +184,7 @@ class Report:
             return WorkerMap(self.cards[worker].worker, _map_address(picture), words)
 
         ground = map_pictures.expertise_picture(maps, 0, 2 * _MAP_SIZE).copy()
-        ground[..., :3] = Image.new("RGB", (1, 1), map_pictures.GROUND).getpixel((0, 0))
+        ground[..., :3] = ImageColor.getrgb(map_pictures.GROUND)
         return Maps(
             _map_address(ground),
             [self._landmark(region, layout) for region in regions],

@@ -41,6 +41,7 @@ class Subject:
     excluded: Bools | None = None  # (len(log),)
     thresholds: Mapping[str, float] = field(default_factory=dict)  # the user's own, by label
     title: str = "Labels"
+    description: str = ""  # where the data is from
     web_folder: str = ""  # the address at which the folder of images can be reached
     hide_workers: bool = False
     approvals: Approvals | None = None

@@ -74,7 +74,7 @@ TARGETS = {
     ),
     "huggingface": Target(
         "Hugging Face",
-        "An image folder with metadata.jsonl. Images are copied unless they are there already.",
+        "An image folder that the datasets library loads: the images, and metadata.jsonl.",
         "huggingface",
         image_sets.write_hugging_face,
     ),

@@ -27,6 +27,7 @@ def project_subject(project: Project, fit: Fit | None) -> Subject:
         excluded=stored.excluded,
         thresholds=project.setting("thresholds", {}),
         title=project.path.stem,
+        description=project.setting("description", ""),
     )
 
 

@@ -2,15 +2,16 @@
 
 import json
 import shutil
+from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from crowdstudio.data import Features
-from crowdstudio.errors import CrowdStudioError, InputError
+from crowdstudio.errors import CrowdStudioError
+from crowdstudio.export.folders import copy_files, folder_written_whole, unused_path
 from crowdstudio.progress import Progress, silent
 from crowdstudio.project.project import SUFFIX, Project
 from crowdstudio.project.sources import Loaded, Sources, load
@@ -36,11 +37,12 @@ def describe_sample(name: str) -> Sample:
 
 def copy_sample(name: str, folder: str | Path, progress: Progress = silent) -> Path:
     """Copy a sample to a new folder inside `folder`, and return the path of its project file."""
-    source, copy = _folder(name), _new_folder(Path(folder), name)
+    source, copy = _folder(name), unused_path(Path(folder), name)
     path = copy / f"{name}{SUFFIX}"
+    _copy_files(source, copy, progress)
     try:
-        _copy_files(source, copy)
         with Project.create(path, _loaded(copy, progress), progress) as project:
+            project.set_setting("description", describe_sample(name).description)
             for key, value in _settings(copy).items():
                 project.set_setting(key, value)
     except BaseException:
@@ -55,31 +57,13 @@ def _folder(name: str) -> Path:
     return SAMPLES / name
 
 
-def _cannot_write(folder: Path, error: OSError) -> InputError:
-    problem = f"cannot be written ({error.strerror or error})"
-    return InputError(folder, problem, "Choose a folder that is writable and has free space.")
-
-
-def _new_folder(parent: Path, name: str) -> Path:
-    folders = (parent / (f"{name} {number}" if number > 1 else name) for number in count(1))
-    try:
-        folder = next(folder for folder in folders if not folder.exists())
-        folder.mkdir(parents=True)
-    except OSError as error:
-        raise _cannot_write(parent, error) from error
-    return folder
-
-
-def _copy_files(source: Path, copy: Path) -> None:
+def _copy_files(source: Path, copy: Path, progress: Progress) -> None:
     """Contents only: an installed sample may be read-only, and its copy must not be."""
-    try:
-        for path in sorted(source.rglob("*")):
-            if path.is_dir():
-                (copy / path.relative_to(source)).mkdir()
-            else:
-                shutil.copyfile(path, copy / path.relative_to(source))
-    except OSError as error:
-        raise _cannot_write(copy, error) from error
+    with suppress(OSError):  # the next step fails too, and says why
+        copy.parent.mkdir(parents=True, exist_ok=True)
+    files = (file for file in source.rglob("*") if file.is_file())
+    with folder_written_whole(copy) as draft:
+        copy_files({str(file.relative_to(source)): str(file) for file in files}, draft, progress)
 
 
 def _loaded(folder: Path, progress: Progress) -> Loaded:

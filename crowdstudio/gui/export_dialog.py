@@ -1,0 +1,232 @@
+"""Choosing a format and writing it, the report included."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QProgressBar,
+    QRadioButton,
+    QWidget,
+)
+
+from crowdstudio.errors import CrowdStudioError
+from crowdstudio.export.folders import unused_path
+from crowdstudio.export.subject import Notes
+from crowdstudio.export.targets import TARGETS, export
+from crowdstudio.gui.dialogs import ask_folder, ask_save_path
+from crowdstudio.gui.export_verdicts import VerdictsPanel
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.text import counted
+from crowdstudio.gui.theme import icon
+from crowdstudio.gui.widgets.basics import (
+    Button,
+    Card,
+    TextRole,
+    boxed,
+    column,
+    label,
+    named,
+    row,
+    set_role,
+)
+from crowdstudio.progress import Progress, Step
+from crowdstudio.project.exporting import project_subject
+
+_JOB = "export dialog"
+_SYMBOLS = {
+    "csv": "file-text",
+    "xlsx": "table",
+    "jsonl": "brackets-curly",
+    "huggingface": "folder",
+    "fiftyone": "folder",
+    "label-studio": "tag",
+    "cvat": "tag",
+    "scorecards": "users",
+    "answers": "list-bullets",
+    "mturk": "checks",
+    "report": "article",
+}
+
+
+class ExportDialog(QDialog):
+    """It stays open after an export, to say what was written and what to do with it."""
+
+    def __init__(self, session: Session, parent: QWidget | None = None, name: str = "") -> None:
+        """`name` is the format to show first."""
+        super().__init__(parent)
+        self._session = session
+        self._written: Path | None = None
+        self.setWindowTitle("Export")
+        self.resize(860, 540)
+
+        self.formats = named(QListWidget(), "Format")
+        self.formats.setFixedWidth(200)
+        for key, target in TARGETS.items():
+            item = QListWidgetItem(icon(_SYMBOLS.get(key, "file"), "muted"), target.title)
+            item.setSizeHint(QSize(0, 34))
+            self.formats.addItem(item)
+        self._card = self._options_card()
+        self._bar = named(QProgressBar(), "Progress")
+        self.open_button = Button("Open", self._open_written, symbol="arrow-square-out")
+        self.close_button = Button("Close", self._stop_or_close)
+        self.export_button = Button("Export…", self._export, role="primary")
+        self.export_button.setDefault(True)
+        buttons = row((self._bar, 3), None, self.open_button, self.close_button, self.export_button)
+        panes = row(Card("", self.formats, margin=8), (self._card, 1), gap=12)
+        self.setLayout(column((panes, 1), buttons, gap=12, margin=16))
+
+        self.formats.currentRowChanged.connect(self._show_format)
+        self.verdicts.changed.connect(self._refresh)
+        self.verdicts.failed.connect(self._on_failed)
+        session.fit_changed.connect(self._refresh)
+        session.jobs.changed.connect(self._refresh)
+        session.project_changed.connect(self.reject)
+        self.formats.setCurrentRow(list(TARGETS).index(name or "csv"))
+        self.formats.setFocus()
+
+    @property
+    def name(self) -> str:
+        return list(TARGETS)[self.formats.currentRow()]
+
+    def done(self, result: int) -> None:
+        self._session.jobs.cancel(_JOB)
+        self.verdicts.stop()
+        super().done(result)
+
+    def _options_card(self) -> Card:
+        dataset, project = self._session.dataset, self._session.project
+        n_selected = len(self._session.selection)
+        self.everything = QRadioButton(f"All {counted(dataset.n_items if dataset else 0, 'item')}")
+        self.everything.setChecked(True)
+        self.selected = QRadioButton(f"The selection ({counted(n_selected, 'item')})")
+        self.selected.setEnabled(n_selected > 0)
+        self.selected.setToolTip("Select items on the Images page")
+        self._scope = boxed(column(label("Items", "strong"), self.everything, self.selected))
+
+        self.web_folder = named(QLineEdit(), "Web address of the image folder")
+        self.web_folder.setPlaceholderText("Leave empty to use Label Studio's local storage")
+        self.heading = named(QLineEdit(project.path.stem if project else ""), "Title of the report")
+        self.hide_workers = QCheckBox("Hide the workers' names")
+        self.verdicts = VerdictsPanel(self._session)
+        self._extras: dict[str, QWidget] = {
+            "label-studio": _titled("Web address of the image folder", self.web_folder),
+            "report": _titled("Title", self.heading, self.hide_workers),
+            "mturk": self.verdicts,
+        }
+        self.status = label(wrap=True)
+        self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._hint = label("", "muted", wrap=True)
+        extras = [(extra, 100 * (extra is self.verdicts)) for extra in self._extras.values()]
+        options = column(self._scope, *extras, None, self.status, self._hint, gap=14)
+        options.setContentsMargins(0, 10, 0, 0)
+        return Card("Export", (options, 1), margin=18)
+
+    def _show_format(self) -> None:
+        target = TARGETS[self.name]
+        self._card.title.setText(target.title)
+        self._card.set_note(target.summary)
+        self._scope.setVisible(target.takes_selection)
+        for name, extra in self._extras.items():
+            extra.setVisible(name == self.name)
+        self._say("")
+
+    def _obstacle(self) -> str:
+        """Why the chosen format cannot be written yet, if it cannot."""
+        target, study = TARGETS[self.name], self._session.study
+        if study is None:
+            return "Open a project first."
+        if target.needs_fit and self._session.fit is None:
+            return "This needs a fit. It can be exported as soon as there is one."
+        if target.is_folder and not study.images:
+            return "This format holds the images themselves, and the project has none."
+        return self.verdicts.obstacle() if self.name == "mturk" else ""
+
+    def _refresh(self) -> None:
+        busy, obstacle = self._session.jobs.running(_JOB), self._obstacle()
+        stale = TARGETS[self.name].needs_fit and self._session.out_of_date
+        hint = obstacle or ("The fit is out of date. Its labels may still change." if stale else "")
+        self._hint.setText(hint)
+        self._hint.setVisible(bool(hint))
+        self._bar.setVisible(busy)
+        self.formats.setEnabled(not busy)
+        self.export_button.setEnabled(not (busy or obstacle))
+        self.close_button.setText("Cancel" if busy else "Close")
+        self.open_button.setVisible(self._written is not None)
+
+    def _say(self, text: str, role: TextRole = "", written: Path | None = None) -> None:
+        self._written = written
+        self.status.setText(text)
+        self.status.setVisible(bool(text))
+        set_role(self.status, role)
+        self._refresh()
+
+    def _ask_path(self) -> Path | None:
+        target = TARGETS[self.name]
+        if target.is_folder:
+            parent = ask_folder(self, f"Choose where to put the folder “{target.file_name}”")
+            return unused_path(parent, target.file_name) if parent else None
+        kinds = f"{target.title} (*{Path(target.file_name).suffix})"
+        return ask_save_path(self, "Export", target.file_name, kinds)
+
+    def _export(self) -> None:
+        path, session = self._ask_path(), self._session
+        project, study, fit, name = session.project, session.study, session.fit, self.name
+        if not (path and project and study):
+            return
+        some = TARGETS[name].takes_selection and self.selected.isChecked()
+        selection = session.selection if some else None
+        title, web_folder = self.heading.text().strip(), self.web_folder.text()
+        hide_workers, approvals = self.hide_workers.isChecked(), self.verdicts.approvals()
+
+        def work(progress: Progress) -> tuple[Path, Notes]:
+            subject = replace(
+                project_subject(project, fit),
+                study=study,  # the one that the fit and the selection are numbered by
+                selection=selection,
+                title=title or project.path.stem,
+                web_folder=web_folder,
+                hide_workers=hide_workers,
+                approvals=approvals,
+            )
+            return path, export(name, path, subject, progress)
+
+        session.jobs.start(_JOB, work, self._on_done, failed=self._on_failed, stepped=self._on_step)
+        self._on_step(Step("Exporting"))
+
+    def _on_step(self, step: Step) -> None:
+        self._bar.setRange(0, int(step.total))
+        self._bar.setValue(int(step.done))
+        self._say(f"{step.stage}…", "muted")
+
+    def _on_done(self, result: tuple[Path, Notes]) -> None:
+        path, notes = result
+        self._say("\n".join([f"Wrote {path}", *notes]), "good", path)
+        self.close_button.setFocus()
+
+    def _on_failed(self, error: Exception) -> None:
+        expected = isinstance(error, CrowdStudioError)
+        self._say(str(error) if expected else "", "bad")
+        if not expected:
+            self._session.failed.emit(error)
+
+    def _stop_or_close(self) -> None:
+        if self._session.jobs.running(_JOB):
+            self._session.jobs.cancel(_JOB)
+            self._say("Cancelled.", "muted")
+        else:
+            self.reject()
+
+    def _open_written(self) -> None:
+        if self._written:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(self._written))
+
+
+def _titled(title: str, *widgets: QWidget) -> QWidget:
+    return boxed(column(label(title, "strong"), *widgets))

@@ -1,0 +1,64 @@
+import json
+from pathlib import Path
+
+import pytest
+
+RESULTS = """\
+HITId,AssignmentId,WorkerId,AssignmentStatus,Input.image_url,Answer.tags,Approve,Reject
+H1,A1,ann,Submitted,a.jpg,cat|dog
+H1,A2,bob,Submitted,a.jpg,cat
+H2,A3,ann,Submitted,b.jpg,dog
+"""
+
+
+@pytest.fixture(autouse=True)
+def results(run):
+    Path("results.csv").write_text(RESULTS)
+
+
+@pytest.mark.parametrize("name", ["jsonl", "answers", "scorecards"])
+def test_files_and_their_project_export_the_same(run, name):
+    assert run("new", "a.crowd", "results.csv").status == 0
+    assert run("export", "results.csv", "--to", name, "--out", "one").status == 0
+    assert run("export", "a.crowd", "--to", name, "--out", "two").status == 0
+    assert Path("one").read_text() == Path("two").read_text()
+
+
+@pytest.mark.parametrize("chosen", ["b.jpg\n", "item,labels\nb.jpg,dog\n"])
+def test_a_file_of_items_selects_them(run, chosen):
+    Path("chosen.csv").write_text(chosen)
+    run("export", "results.csv", "--to", "jsonl", "--items", "chosen.csv", "--out", "a.jsonl")
+    assert json.loads(Path("a.jsonl").read_text())["item"] == "b.jpg"
+
+
+def test_workers_are_rejected_by_name(run):
+    verdicts = ("--approve-rest", "--reject", "bob", "--reason", "Too fast")
+    outcome = run("export", "results.csv", "--to", "mturk", "--out", "out.csv", *verdicts)
+    assert "2 assignments approved, 1 rejected" in outcome.err
+    assert Path("out.csv").read_text().splitlines()[2].endswith('"","Too fast"')
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("--to", "pdf"), "label-studio"),
+        (("--to", "mturk"), "Nobody is approved"),
+        (("--to", "csv", "--reject", "bob"), "go with --to mturk"),
+        (("--to", "fiftyone"), "--images"),
+        (("--to", "csv", "--items", "results.csv"), 'unknown items: "H1"'),
+    ],
+)
+def test_a_mistake_is_one_message_and_no_file(run, arguments, message):
+    outcome = run("export", "results.csv", "--out", "out", *arguments)
+    assert outcome.status == 2
+    assert message in outcome.err
+    assert not Path("out").exists()
+
+
+def test_a_report_takes_a_title_and_hides_names(run):
+    options = ("--out", "r.html", "--title", "Pets & co", "--hide-workers")
+    assert run("report", "results.csv", *options).status == 0
+    page = Path("r.html").read_text("utf-8")
+    assert "<h1>Pets &amp; co</h1>" in page
+    assert ">bob<" not in page
+    assert ">Worker 2<" in page
