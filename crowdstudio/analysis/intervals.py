@@ -55,16 +55,18 @@ def share(right: Ints, wrong: Ints, at_worst: int = 1, times: float = 1.0) -> In
 
 
 def mean(parts: Sequence[Interval], n_unknown: int = 0) -> Interval:
-    """The mean of shares, whose margins add in squares; `n_unknown` more could be anything."""
+    """The mean of labels' shares, where `n_unknown` more labels could have any share."""
     if not parts:
         return Interval(None, 0.0, 1.0)
     value, low, high = np.array(parts, float).T
-    count = len(parts) + n_unknown
-    return Interval(
-        float(value.mean()),
-        float((value.sum() - np.linalg.norm(value - low)) / count),
-        float((value.sum() + np.linalg.norm(high - value) + n_unknown) / count),
+    # Margins add in squares, twice over since taking one label for another moves both.
+    below, above = (
+        min(np.sqrt(2) * np.linalg.norm(margins), margins.sum())
+        for margins in (value - low, high - value)
     )
+    count = len(parts) + n_unknown
+    bounds = (value.sum() - below) / count, (value.sum() + above + n_unknown) / count
+    return Interval(float(value.mean()), *map(float, bounds))
 
 
 def f1(hits: Ints, errors: Ints, at_worst: int = 1, times: float = 1.0) -> Interval:

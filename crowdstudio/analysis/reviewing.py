@@ -1,0 +1,59 @@
+"""What a reviewer or an annotator is shown, besides the queues."""
+
+import numpy as np
+
+from crowdstudio.analysis.queues import for_label
+from crowdstudio.data import Bools, Dataset, Features, Ints, Source
+from crowdstudio.models import Fit
+from crowdstudio.models.neighbours import nearest_among
+from crowdstudio.models.projection import reduced
+
+_COMPONENTS = 64
+
+
+def similar_items(features: Features, item: int, count: int) -> Ints:
+    """The items that look most like `item`, nearest first; none if it has no features."""
+    if not features.known[item]:
+        return np.zeros(0, np.int32)
+    points = reduced(features, _COMPONENTS)[1]
+    known = np.flatnonzero(features.known)
+    pool = points if len(known) == len(points) else points[known]
+    found = known[nearest_among(pool, points[item : item + 1], count + 1)[0]]
+    return found[found != item][:count]
+
+
+def with_call(fit: Fit, dataset: Dataset, label: int, called: bool) -> Ints:
+    """The undecided items on which `label` is called, or is not. The least sure come first."""
+    items = for_label(fit, dataset, label)
+    return items[fit.calls[items, label] == called]
+
+
+def still_to_annotate(dataset: Dataset, worker: str) -> Ints:
+    """The items that `worker` has not answered, those with the fewest answers first."""
+    waiting = np.ones(dataset.n_items, bool)
+    waiting[dataset.decisions.unclear] = waiting[answered_by(dataset, worker)] = False
+    items = np.flatnonzero(waiting)
+    return items[np.argsort(dataset.answers_per_item[items], kind="stable")]
+
+
+def answered_by(dataset: Dataset, worker: str) -> Ints:
+    if worker not in dataset.workers:
+        return np.zeros(0, np.int32)
+    return dataset.answers.item[dataset.answers.worker == dataset.workers.index(worker)]
+
+
+def ticks_of(dataset: Dataset, item: int, worker: str) -> Bools | None:
+    """What `worker` ticked on `item`, shape (labels,); None if they have not answered it."""
+    rows = dataset.rows_of(item)
+    names = [dataset.workers[number] for number in dataset.answers.worker[rows]]
+    return dataset.answers.signs(rows)[names.index(worker)] > 0 if worker in names else None
+
+
+def decisions_on(dataset: Dataset, item: int, source: Source | None = None) -> Ints:
+    """Shape (labels,): +1 for yes, -1 for no, 0 for undecided or from another source."""
+    decisions = dataset.decisions.take(dataset.decisions.item == item)
+    if source is not None:
+        decisions = decisions.take(decisions.source == source)
+    signs = np.zeros(dataset.n_labels, np.int8)
+    signs[decisions.label] = np.where(decisions.value, 1, -1)
+    return signs

@@ -1,0 +1,71 @@
+"""Answering as a named worker, without seeing anyone else's answers."""
+
+import time
+from collections.abc import Callable, Hashable
+
+from crowdstudio.analysis.reviewing import answered_by, still_to_annotate, ticks_of
+from crowdstudio.data import Bools, Ints, LogBuilder
+from crowdstudio.gui.pages.review.desk import Desk
+from crowdstudio.gui.pages.review.entry import Entry
+from crowdstudio.gui.preferences import preferences
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.text import counted
+from crowdstudio.gui.widgets.basics import label, row
+from crowdstudio.gui.widgets.empty import Need
+
+
+class AnnotateTab(Desk):
+    needs_fit = False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        login = session.project.reviewer if session.project else ""
+        self.worker = str(preferences().value("annotator", login))
+        self.name = Entry("Your name as a worker")
+        self.name.setText(self.worker)
+        self.name.setFixedWidth(180)
+        self.tools.setLayout(row(None, label("Answer as"), self.name))
+        self.image.title.setText("Tick what you see.")
+        self._shown_since = -1, 0.0
+        self.name.editingFinished.connect(self._rename)
+        self.name.entered.connect(self._begin)
+
+    def ordering(self) -> tuple[Hashable, Callable[[], Ints]]:
+        dataset, worker = self.dataset, self.worker
+        return (dataset.n_items, worker), lambda: still_to_annotate(dataset, worker)
+
+    def stored_ticks(self, item: int) -> Bools | None:
+        return ticks_of(self.dataset, item, self.worker)
+
+    def store(self, item: int, ticks: Bools) -> bool:
+        dataset, builder = self.dataset, LogBuilder()
+        yes = [name for name, ticked in zip(dataset.labels, ticks, strict=True) if ticked]
+        seconds = time.monotonic() - self._shown_since[1]
+        builder.add(dataset.items[item], self.worker, yes, seconds=round(seconds, 2))
+        log = builder.build()
+        return self.is_complete(ticks) and self.session.commit(lambda it: it.add_answers(log))
+
+    def show_details(self, item: int) -> None:
+        if item != self._shown_since[0]:
+            self._shown_since = item, time.monotonic()
+        done, total = len(answered_by(self.dataset, self.worker)), self.dataset.n_items
+        self.set_progress(done, total, f"{self.worker} has answered {done:,} of {total:,}")
+
+    def when_finished(self) -> Need:
+        if skipped := len(still_to_annotate(self.dataset, self.worker)):
+            text = f"You skipped {counted(skipped, 'image')}."
+            return Need("That was the last one", text, "Go round again", self.restart, "checks")
+        text = "Someone else can answer too: enter their name above."
+        return Need("You have answered every image", text, symbol="checks")
+
+    def _begin(self) -> None:
+        self._rename()
+        self.setFocus()
+
+    def _rename(self) -> None:
+        name = self.name.text().strip() or self.worker
+        self.name.setText(name)
+        if name != self.worker:
+            self.worker = name
+            preferences().setValue("annotator", name)
+            self.restart()

@@ -1,0 +1,56 @@
+"""Labelling a random sample, without seeing the crowd, the model or the file's name."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+
+import numpy as np
+
+from crowdstudio.analysis.audit import audited_items, sample_order, still_to_audit
+from crowdstudio.analysis.reviewing import decisions_on
+from crowdstudio.data import Bools, Ints, Source
+from crowdstudio.gui.pages.review.desk import Desk
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.widgets.basics import Button, row
+from crowdstudio.gui.widgets.empty import Need
+
+_FIRST_GOAL = 50
+
+
+class AuditTab(Desk):
+    needs_fit = False
+    source = Source.RANDOM
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._see_results = partial(session.go, "review", "results")
+        self.results = Button("See the results", self._see_results, symbol="chart-bar")
+        self.tools.setLayout(row(None, self.results))
+        self.image.title.setText("A random image. Tick what you see.")
+        self.skip.setToolTip(
+            "Skipping hard images would flatter the audit. Use Unclear if need be."
+        )
+
+    def ordering(self) -> tuple[Hashable, Callable[[], Ints]]:
+        dataset = self.dataset
+        return dataset.n_items, lambda: still_to_audit(dataset, sample_order(dataset.items))
+
+    def stored_ticks(self, item: int) -> Bools | None:
+        signs = decisions_on(self.dataset, item, Source.RANDOM)
+        return signs > 0 if signs.any() else None
+
+    def store(self, item: int, ticks: Bools) -> bool:
+        return self.decide(item, ticks, np.arange(len(ticks)))
+
+    def show_details(self, item: int) -> None:
+        dataset = self.dataset
+        self.skip.setEnabled(
+            self.stored_ticks(item) is not None or item in dataset.decisions.unclear
+        )
+        done, goal = len(audited_items(dataset)), _FIRST_GOAL
+        while goal <= done:
+            goal *= 2
+        goal = min(goal, dataset.n_items)
+        self.set_progress(done, goal, f"{done:,} audited · aim for {goal:,}, or stop when you like")
+
+    def when_finished(self) -> Need:
+        return Need("Every image is audited", "", "See the results", self._see_results, "checks")

@@ -1,0 +1,177 @@
+"""Reviewing a queue, with everything that the crowd and the model have to say."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+
+import numpy as np
+
+from crowdstudio.analysis import queues
+from crowdstudio.analysis.browse import highest_first, labels_of_note
+from crowdstudio.analysis.reviewing import decisions_on
+from crowdstudio.data import Bools, Floats, Ints
+from crowdstudio.data.names import positions
+from crowdstudio.gui.pages.review.desk import Desk
+from crowdstudio.gui.pages.review.picker import DIGITS
+from crowdstudio.gui.pages.review.recent import Recent
+from crowdstudio.gui.pages.review.similar import Similar
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.text import counted
+from crowdstudio.gui.widgets.answer_grid import AnswerGrid
+from crowdstudio.gui.widgets.basics import Choice, label, row
+from crowdstudio.gui.widgets.empty import Need
+from crowdstudio.project.state.history import Change, Kind
+
+_WHOLE_QUEUES = {
+    "Most likely wrong": queues.most_likely_wrong,
+    "Most disputed": queues.most_disputed,
+    "Model against majority": queues.against_majority,
+}
+ONE_LABEL, ONE_WORKER, FLAGGED, SELECTION = "One label", "One worker", "Flagged", "The selection"
+_WHY_EMPTY = {
+    FLAGGED: "No image has a flag. Press ! on one to come back to it here.",
+    SELECTION: "Nothing is selected. Select images on the Images page.",
+}
+_MOST_ANSWER_ROWS = 5
+
+
+class QueueTab(Desk):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        names = [*_WHOLE_QUEUES, ONE_LABEL, ONE_WORKER, FLAGGED, SELECTION]
+        self.queue, self.subject = Choice("Queue", names, 17), Choice("Which one", width=14)
+        self.subject.hide()
+        self.tools.setLayout(row(None, self.queue, self.subject))
+        self.said, self.answers = label("", "strong"), AnswerGrid()
+        self.similar, self.recent = Similar(session), Recent()
+        self.extras.addWidget(self.said)
+        self.extras.addWidget(self.answers)
+        self.extras.setSpacing(0)
+        self.stage.addWidget(self.similar)
+        self.side.body.addWidget(self.recent)
+        self._suggested: Bools = np.zeros(0, bool)
+        self._before: dict[tuple[str, tuple[str, ...]], Bools] = {}  # the calls that were reviewed
+        for choice in (self.queue, self.subject):
+            choice.currentIndexChanged.connect(self.restart)
+            choice.activated.connect(self._take_focus)
+        self.similar.gallery.chosen.connect(self.visit)
+        session.selection_changed.connect(self._on_selection_changed)
+        session.history_moved.connect(self._forget)
+
+    def arrive(self, intent: str) -> None:
+        if intent == "selection":
+            self.queue.setCurrentText(SELECTION)
+            self.restart()
+        elif self.queue.currentText() == SELECTION:
+            self.queue.setCurrentIndex(0)
+
+    def refresh(self) -> None:
+        names = {ONE_LABEL: self.dataset.labels, ONE_WORKER: self.dataset.workers}
+        subjects = names.get(self.queue.currentText(), ())
+        self.subject.set_options(subjects)
+        self.subject.setVisible(bool(subjects))
+        super().refresh()
+
+    @property
+    def _only_label(self) -> int | None:
+        return self.subject.currentIndex() if self.queue.currentText() == ONE_LABEL else None
+
+    def ordering(self) -> tuple[Hashable, Callable[[], Ints]]:
+        session, fit, dataset = self.session, self.fit, self.dataset
+        name, subject = self.queue.currentText(), self.subject.currentIndex()
+        flagged = tuple(session.project.flags()) if session.project and name == FLAGGED else ()
+        selection = session.selection
+
+        def work_out() -> Ints:
+            if name in _WHOLE_QUEUES:
+                return _WHOLE_QUEUES[name](fit, dataset)
+            if name == ONE_LABEL:
+                return queues.for_label(fit, dataset, subject)
+            if name == ONE_WORKER:
+                return queues.for_worker(fit, dataset, subject)
+            # These were picked by hand, so the decided ones stay in.
+            picked = positions(flagged, dataset.items) if name == FLAGGED else selection
+            return highest_first(picked, queues.chance_wrong(fit, dataset))
+
+        learned = session.fitter.latest, bytes(fit.thresholds)
+        return (name, self.subject.currentText(), flagged, learned), work_out
+
+    def stored_ticks(self, item: int) -> Bools | None:
+        signs, only = decisions_on(self.dataset, item), self._only_label
+        chosen = self.dataset.exclusive and (signs > 0).any()
+        decided = signs.all() if only is None else signs[only]
+        return signs > 0 if decided or chosen else None
+
+    def suggestion(self, item: int) -> tuple[Ints, Bools]:
+        """With many labels, the digits go to those that are in question here."""
+        dataset, only = self.dataset, self._only_label
+        first = [] if only is None or dataset.n_labels <= len(DIGITS) else [only]
+        self._suggested = self.fit.call(self.fit.posterior[item : item + 1])[0]
+        if not decisions_on(dataset, item).any():
+            # After an undo, the fit echoes what was undone until it has been made again.
+            key = dataset.items[item], dataset.labels
+            if self.session.out_of_date:
+                self._suggested = self._before.get(key, self._suggested)
+            if item not in dataset.decisions.unclear:
+                self._before[key] = self._suggested
+        noted = labels_of_note(dataset, self.fit, item, len(DIGITS)).tolist()
+        order = dict.fromkeys([*first, *noted, *range(dataset.n_labels)])
+        return np.array(list(order)), self._suggested
+
+    def chances(self, item: int) -> Floats:
+        return self.fit.posterior[item]
+
+    def store(self, item: int, ticks: Bools) -> bool:
+        changed, name = ticks != self._suggested, self.dataset.items[item]
+        covered = np.ones_like(changed)
+        if (only := self._only_label) is not None:
+            covered = changed | (np.arange(len(ticks)) == only)
+        if not self.decide(item, ticks, np.flatnonzero(covered)):
+            return False
+        self.recent.record(name, bool(changed.any()))
+        return True
+
+    def show_details(self, item: int) -> None:
+        dataset, only = self.dataset, self._only_label
+        self.image.title.setText(dataset.items[item])
+        self.accept.setText("Accept" if only is None else "Accept this label")
+        self.session.look_at(item)
+        self.similar.show_item(item)
+        self._show_answers(item)
+        left, done = self.walk.n_ahead, np.count_nonzero(np.bincount(dataset.decisions.item))
+        self.set_progress(done, done + left, f"{done:,} decided · {left:,} left in this queue")
+
+    def _show_answers(self, item: int) -> None:
+        dataset = self.dataset
+        count = int(dataset.answers_per_item[item])
+        ticks = dataset.answers.yes[dataset.rows_of(item)].sum(axis=0)
+        labels = np.flatnonzero(ticks)
+        words = "Who said what" if len(labels) else f"{counted(count, 'answer')}, no tick"
+        self.said.setText(words if count else "Nobody has answered")
+        self.answers.setVisible(bool(len(labels)))
+        self.answers.show_item(dataset, item, highest_first(labels, ticks))
+        self.answers.setFixedHeight(min(self.answers.height(), 36 + 24 * _MOST_ANSWER_ROWS))
+
+    def when_finished(self) -> Need:
+        audit = partial(self.session.go, "review", "audit")
+        name, order = self.queue.currentText(), self.walk.order
+        if name in _WHY_EMPTY and not len(order):
+            return Need("This queue is empty", _WHY_EMPTY[name], symbol="tray")
+        if skipped := int(queues.undecided(self.dataset, self._only_label)[order].sum()):
+            text = f"You skipped {counted(skipped, 'image')}."
+            return Need("That was the last one", text, "Go round again", self.restart, "checks")
+        text = "An audit of a random sample tells how good the labels are now."
+        return Need("Nothing is left in this queue", text, "Audit", audit, "checks")
+
+    def revisit(self, item: int) -> None:
+        self.visit(item)
+
+    def _take_focus(self) -> None:
+        self.setFocus()
+
+    def _on_selection_changed(self) -> None:
+        if self.queue.currentText() == SELECTION:
+            self.restart()
+
+    def _forget(self, change: Change) -> None:
+        if change.kind == Kind.DECIDE:
+            self.recent.forget(change.items)

@@ -1,0 +1,139 @@
+"""What the audit found."""
+
+from collections.abc import Hashable, Sequence
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+
+from crowdstudio.analysis.audit import Audit, ModelAudit, audited_items
+from crowdstudio.analysis.intervals import Interval
+from crowdstudio.gui.pages.review.tab import Tab
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.text import counted, literal
+from crowdstudio.gui.widgets.basics import GAP, Button, Card, ElidedLabel, Tile, column, label, row
+from crowdstudio.gui.widgets.empty import Need
+from crowdstudio.gui.widgets.table import Column, Table
+from crowdstudio.project.auditing import project_audit
+
+_FIGURES = {
+    "F1": "Precision and recall in one figure, over the calls on all labels.",
+    "Precision": "Of the labels that the model gives, the share that is right.",
+    "Recall": "Of the labels that apply, the share that the model gives.",
+    "Macro-F1": "The F1 of each label, averaged, so that rare labels count as much as common ones.",
+    "Images all right": "The share of images on which every label is right.",
+}
+
+
+class ResultsTab(Tab):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.audit: Audit | None = None
+        self._asked_for: Hashable = None
+        self._go_audit = partial(session.go, "review", "audit")
+        self.tools.setLayout(row(None, Button("Audit more", self._go_audit, symbol="shuffle")))
+        self.heading, self.summary = ElidedLabel("", "heading"), label("", "muted", wrap=True)
+        self.tiles = [Tile(name, tip) for name, tip in _FIGURES.items()]
+        self.models, self.labels = Table("Models"), Table("Scores by label")
+        self.use = Button("Use", self._use_best, role="primary")
+        self.use.hide()
+        self.models_card = Card("Which model?", (self.models, 1), tools=(self.use,))
+        self.labels_card = Card("By label", (self.labels, 1))
+        tiles = row(*((tile, 1) for tile in self.tiles), gap=GAP)
+        cards = row((self.models_card, 2), (self.labels_card, 3), gap=GAP)
+        words = column(self.heading, self.summary, gap=2, margin=4)
+        self.body.setLayout(column(words, tiles, (cards, 1), gap=GAP))
+        self.setFocusProxy(self.models)
+        self.models.chosen.connect(self._show_model)
+
+    def missing(self) -> Need | None:
+        dataset = self.session.dataset
+        if dataset and dataset.n_labels and not len(audited_items(dataset)):
+            text = (
+                "A model's opinion of itself runs high. Label some 50 random images without"
+                " seeing its calls, and you have a measurement."
+            )
+            return Need(
+                "Nothing is audited yet", text, "Begin the audit", self._go_audit, "shuffle"
+            )
+        return super().missing()
+
+    def refresh(self) -> None:
+        session, project = self.session, self.session.project
+        inputs = self.dataset, session.model, bytes(self.fit.thresholds)
+        cancelled = self.audit is None and not session.jobs.running(self)
+        if project and (inputs != self._asked_for or cancelled):
+            self._asked_for, self.audit = inputs, None
+            self.summary.setText("Fitting each model again, without the decisions it is scored on…")
+            session.jobs.start(self, partial(project_audit, project), self._show, title="Auditing")
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.invalidate()  # to begin again if the last audit was cancelled
+        super().showEvent(event)
+
+    def _show(self, audit: Audit | None) -> None:
+        self.audit = audit
+        if audit is None:
+            return
+        models, best = audit.models, audit.models[0].model
+        self.models_card.set_note(audit.advice)
+        self.use.setText(literal(f"Use {best.title}"))
+        self.use.setVisible(best.name != self.session.model.name)
+        tip = "The chance that this model has the highest F1, going by the sample."
+        self.models.set_columns(
+            [
+                Column("Model", [each.model.title for each in models], stretch=True),
+                _column("F1", [each.overall.f1 for each in models]),
+                Column("Best?", [each.chance_best for each in models], "{:.0%}", tip),
+            ]
+        )
+        number = models.index(audit.of(self.session.model.name) or models[0])
+        self.models.choose(number)
+        self._show_model(number)
+
+    def _show_model(self, number: int) -> None:
+        if self.audit is None:
+            return
+        audit, scored = self.audit, self.audit.models[number]
+        self.heading.setText(f"{scored.model.title} on {counted(audit.n_items, 'random image')}")
+        self.summary.setText(_summary(scored))
+        precision, recall, f1 = scored.overall
+        figures = f1, precision, recall, scored.macro_f1, scored.accuracy
+        for tile, figure in zip(self.tiles, figures, strict=True):
+            tile.set_value(_value(figure), f"between {figure.low:.2f} and {figure.high:.2f}")
+        precisions, recalls, f1s = zip(*scored.by_label, strict=True)
+        self.labels.set_columns(
+            [
+                Column("Label", audit.labels, stretch=True),
+                Column("Images", audit.support, "{:,}", "How many audited images have the label."),
+                _column("Precision", precisions),
+                _column("Recall", recalls),
+                _column("F1", f1s),
+            ]
+        )
+
+    def _use_best(self) -> None:
+        if self.audit:
+            self.session.use_model(self.audit.models[0].model)
+
+
+def _summary(scored: ModelAudit) -> str:
+    text = "These are the model's own calls, with 95% intervals; your corrections come on top."
+    if scored.more_to_halve is None:
+        return f"{text} Too few images are left to halve the interval of F1."
+    return f"{text} About {scored.more_to_halve:,} more images would halve the interval of F1."
+
+
+def _value(figure: Interval) -> str:
+    return "–" if figure.value is None else f"{figure.value:.2f}"
+
+
+def _column(title: str, figures: Sequence[Interval]) -> Column:
+    def text(row: int) -> str:
+        figure = figures[row]
+        return (
+            "–"
+            if figure.value is None
+            else f"{_value(figure)}  ({figure.low:.2f}–{figure.high:.2f})"
+        )
+
+    return Column(title, [figure.value for figure in figures], text=text, tip=_FIGURES[title])
