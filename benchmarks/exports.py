@@ -1,49 +1,47 @@
-"""Check the readers on real platform exports, against counts that were made independently.
+"""How long exports and layouts take at 100,000 items, 20 labels and 500,000 simulated answers.
 
-python -m benchmarks.exports FOLDER
+python -m benchmarks.exports
 """
 
-import sys
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-import click
+import numpy as np
 
-from crowdstudio.project.inspection import describe_files
-from crowdstudio.project.sources import Sources, load
-
-COUNTS = ("items", "workers", "answers", "ticks")
-# The file, its question, whether rejected work is kept, and the counts; None is not known.
-EXPECTED = (
-    ("mturk_ten_per_hit.csv", None, False, (310, 51, 930, 1440)),
-    ("mturk_ten_per_hit.csv", None, True, (310, 64, 1350, 3227)),
-    ("mturk_multi_select.csv", "category", False, (15, 3, 45, 64)),
-    ("label_studio_photos.csv", "Palette", False, (1000, 2, 1000, 1856)),
-    ("label_studio_full.json", None, False, (542, 1, 542, 706)),
-    ("toloka.tsv", None, False, (195, 20, 600, 600)),
-    ("zooniverse_survey.csv", "T0", False, (804, 46, 998, 1006)),
-    ("zooniverse_mixed_workflows.csv", "4994/T0", False, (14, 5, 26, None)),
-    ("appen.csv", "selected_answer", False, (50, 54, 1000, 1264)),
-    ("prodigy.jsonl", None, False, (275, 2, 279, 373)),
-    ("cvat_tags.xml", None, False, (162, 1, 162, 231)),
-    ("peerannot_answers.json", None, False, (3, 4, 9, 9)),
-)
+from crowdstudio.export.labels import write_labels_csv
+from crowdstudio.export.subject import Subject
+from crowdstudio.export.targets import TARGETS, export
+from crowdstudio.features.layout import quick_layout, refined_layout
+from crowdstudio.models import make_model
+from crowdstudio.progress import Progress
+from tests.crowds import simulated
 
 
-@click.command(help=__doc__)
-@click.argument("folder", type=click.Path(exists=True, path_type=Path))
-def main(folder: Path) -> None:
-    print(f"{'file':32}{'format':14}" + "".join(f"{name:>9}" for name in COUNTS))
-    n_wrong = 0
-    for name, question, keep_rejected, expected in EXPECTED:
-        questions = (question,) if question else ()
-        sources = Sources((folder / name,), questions=questions, keep_rejected=keep_rejected)
-        facts = describe_files(load(sources))
-        found = [facts[count] for count in COUNTS]
-        right = all(want in (None, got) for want, got in zip(expected, found, strict=True))
-        n_wrong += not right
-        counts = "".join(f"{count:9,}" for count in found)
-        print(f"{name:32}{facts['format']:14}{counts}  {'ok' if right else f'not {expected}'}")
-    sys.exit(1 if n_wrong else 0)
+def measure(name: str, work: Callable[[Progress], object]) -> None:
+    """Prints CPU time, and the most of it that passes between two chances to cancel."""
+    moments = [time.process_time()]
+    work(lambda _: moments.append(time.process_time()))
+    moments.append(time.process_time())
+    print(f"{name:16}{moments[-1] - moments[0]:8.2f}{np.diff(moments).max():15.2f}", flush=True)
+
+
+def main() -> None:
+    study = simulated(100_000, 20, 100, 5)
+    fit, points = make_model().fit(study.dataset), study.dataset.features.values
+    print(f"{'':16}{'CPU s':>8}{'longest step':>15}")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["CROWDSTUDIO_HOME"] = scratch
+        measure("labels.csv", lambda _: write_labels_csv(Path(scratch, "labels.csv"), fit))
+        measure("quick layout", lambda _: quick_layout(points))
+        measure("refined layout", partial(refined_layout, points))
+        for name, target in TARGETS.items():
+            if not (target.is_folder or name == "mturk"):
+                path = Path(scratch, target.file_name)
+                measure(name, partial(export, name, path, Subject(study, fit)))
 
 
 if __name__ == "__main__":

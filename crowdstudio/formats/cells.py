@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from math import isfinite, nan
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -21,14 +22,15 @@ _STRINGS = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _INVISIBLE = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
 _SEPARATORS = "|\n;,"
 _SIGNS = {
-    **dict.fromkeys(("1", "+1", "1.0", "1,0", "1.00", "yes", "y", "true", "t", "x", "on"), 1),
-    **dict.fromkeys(("✓", "✔", "☑", "checked", "wahr", "vrai", "verdadero", "ja", "oui"), 1),
-    **dict.fromkeys(("0", "-1", "−1", "0.0", "0,0", "0.00", "-1.0", "-1,0", "no", "n"), -1),
-    **dict.fromkeys(("false", "f", "off", "unchecked", "falsch", "faux", "falso"), -1),
+    **dict.fromkeys(("1", "yes", "y", "true", "t", "x", "on"), 1),
+    **dict.fromkeys(("✓", "✔", "☑", "wahr", "vrai", "verdadero", "ja", "oui"), 1),
+    **dict.fromkeys(("0", "no", "n"), -1),
+    **dict.fromkeys(("false", "f", "off", "falsch", "faux", "falso"), -1),
     **dict.fromkeys(("nein", "non"), -1),
     **dict.fromkeys(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "?"), 0),
 }
 _AMOUNT = re.compile(r"(?:[A-Z]{0,3}\s?[$€£¥]?)\s*([-+]?[\d.,]+(?:[eE][-+]?\d+)?)\s*[$€£¥A-Z]{0,3}")
+_THOUSANDS_GAP = re.compile(r"(?<=\d)[ '’](?=\d{3}\b)")
 _TURK_TIME = re.compile(r"\w{3} (\w{3}) (\d\d) ([\d:]{8}) (PST|PDT|UTC|GMT) (\d{4})")
 _US_TIME = re.compile(r"(\d\d?)/(\d\d?)/(\d{4}) (\d\d?):(\d\d)(?::(\d\d))?")
 _MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
@@ -49,7 +51,8 @@ def cleaned(cell: str) -> str:
 @lru_cache(maxsize=256)
 def sign(cell: str) -> int | None:
     """+1 for yes, -1 for no, 0 for not asked, and None for anything else."""
-    return _SIGNS.get(cleaned(cell).lower())
+    word = cleaned(cell).lower()
+    return _SIGNS[word] if word in _SIGNS else {1.0: 1, 0.0: -1, -1.0: -1}.get(amount(word))
 
 
 def amount(cell: object) -> float:
@@ -59,8 +62,8 @@ def amount(cell: object) -> float:
     try:
         value = float(cell)  # type: ignore[arg-type]
     except (ValueError, TypeError, OverflowError):
-        match = _AMOUNT.fullmatch(cleaned(cell)) if isinstance(cell, str) else None
-        if not match:
+        text = normalize("NFKC", cleaned(cell)[:100]) if isinstance(cell, str) else ""
+        if not (match := _AMOUNT.fullmatch(_THOUSANDS_GAP.sub("", text).replace("−", "-"))):
             return nan
         grouping, point = ",." if match[1].rfind(".") > match[1].rfind(",") else ".,"
         try:
@@ -68,6 +71,11 @@ def amount(cell: object) -> float:
         except ValueError:
             return nan
     return value if isfinite(value) else nan
+
+
+def count_of(cell: str) -> float:
+    """As `amount`, where there are no fractions: so `1,200` and `1.200` are both 1200."""
+    return amount(cell if cell.isdigit() else re.sub(r"(?<=\d)[.,](?=\d{3}\b)", "", cell))
 
 
 def moment(cell: object) -> float:

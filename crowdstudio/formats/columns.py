@@ -53,6 +53,11 @@ def plain(heading: str) -> str:
     return re.sub(r"\(.*\)|[\W_]+", "", heading[:200].casefold())
 
 
+def is_total(name: str) -> bool:
+    """Whether this is what a spreadsheet's row of sums is called."""
+    return plain(name) in ("total", "totals", "grandtotal", "sum")
+
+
 def is_singular(heading: str) -> bool:
     """Whether a heading promises one label in each cell."""
     return plain(heading) in _SINGULAR

@@ -1,9 +1,11 @@
 """The user's own features: a table of numbers, or a numpy archive."""
 
 import csv
+import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
+from math import isnan
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +14,14 @@ from crowdstudio.data import Floats
 from crowdstudio.data.limits import check_size
 from crowdstudio.errors import InputError
 from crowdstudio.formats.arff import is_arff, read_arff
-from crowdstudio.formats.cells import amount, cleaned
-from crowdstudio.formats.columns import fitting
+from crowdstudio.formats.cells import amount, cleaned, sign
+from crowdstudio.formats.columns import fitting, is_total
 from crowdstudio.formats.file import File, check_bytes, file_at
-from crowdstudio.formats.intake import FeatureRows, Intake, counted, quoted
+from crowdstudio.formats.intake import FeatureRows, Intake, counted, quoted, some
 from crowdstudio.formats.table import Table
 
 _CELLS_PER_BLOCK = 200_000
+_WITH_POINT = re.compile(r"\.(\d{1,2}|\d{4,})$|\b0\.\d")
 _ARCHIVE = "Save it with numpy.savez(path, items=names, features=matrix), with names as text."
 
 Block = tuple[Sequence[int], list[str], Floats]  # row numbers, items, (rows, dimensions)
@@ -39,6 +42,9 @@ def read_features(path: str | Path, intake: Intake) -> FeatureRows:
     if not items:
         raise InputError(file.name, "has no rows of features", "Write one row for each item.")
     values = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    if is_total(items[-1]) and np.allclose(values[:-1].sum(axis=0, dtype=float), values[-1], 1e-3):
+        file.note(f"left out the last row, {quoted(items.pop())}.")
+        values = values[:-1]
     last = {item: row for row, item in enumerate(items) if item}
     if len(last) == len(items):
         return FeatureRows(tuple(items), values)
@@ -109,7 +115,13 @@ class _Columns:
         named = fitting(header, "item")
         self.item = named[0] if named else 0
         # The heading of a saved data frame's row numbers is blank.
-        self.numbers = [at for at, name in enumerate(header) if name and at != self.item]
+        others = [at for at, name in enumerate(header) if name and at != self.item]
+        labels = fitting(header, "labels")  # a fit must not find truth among its features
+        self.numbers = [at for at in others if at not in labels and not self._is_text(at)]
+        if left_out := [header[at] for at in sorted(set(others) - set(self.numbers))]:
+            table.file.note(f"left out columns of text or labels: {some(left_out)}.")
+        # Where numbers have points, a comma in one sets off thousands.
+        self.has_points = any(_WITH_POINT.search(row[at]) for row in table.sample for at in others)
         if not self.numbers:
             remedy = "Write the item, then one column for each feature."
             raise InputError(table.file.name, "has no columns of numbers", remedy)
@@ -117,11 +129,15 @@ class _Columns:
         counts = np.array_equal(np.diff(cells), np.ones(len(cells) - 1)) and cells[0] in (0, 1)
         self.headless = not named and bool(header[0]) and not np.isnan(cells).any() and not counts
 
+    def _is_text(self, place: int) -> bool:
+        cells = [row[place] for row in self.table.sample if sign(row[place]) != 0]
+        return bool(cells) and all(isnan(amount(cell)) for cell in cells)
+
     def blocks(self) -> Iterator[Block]:
         table = self.table
         if self.headless:
             yield self._careful([(table.header_row, list(table.header))])
-        if not table.delimiter or self.item != 0:
+        if not table.delimiter or self.item != 0 or len(self.numbers) + 1 < len(table.header):
             for numbers, rows in table.blocks():
                 yield self._careful(list(zip(numbers, rows, strict=True)))
             return
@@ -144,7 +160,7 @@ class _Columns:
         """The block as numpy parses it, or None if anything in it is out of the ordinary."""
         delimiter = self.table.delimiter
         items, _, rests = zip(*(line.partition(delimiter) for line in lines), strict=True)
-        if delimiter != "," and "," in rests[0]:
+        if delimiter != "," and not self.has_points:
             rests = tuple(rest.replace(",", ".") for rest in rests)
         if not rests[0].strip() or any(item.count('"') not in (0, 2) for item in items):
             return None
@@ -159,7 +175,8 @@ class _Columns:
         return numbers, [cleaned(row[0]) if row else "" for row in self._split(iter(items))], values
 
     def _careful(self, rows: list[tuple[int, list[str]]]) -> Block:
-        cells = [[amount(row[place]) for place in self.numbers] for _, row in rows]
+        grouping = "," if self.has_points else " "
+        cells = [[amount(row[at].replace(grouping, "")) for at in self.numbers] for _, row in rows]
         with np.errstate(over="ignore"):
             values = np.array(cells, np.float32).reshape(len(rows), len(self.numbers))
         return [number for number, _ in rows], [cleaned(row[self.item]) for _, row in rows], values

@@ -105,4 +105,4 @@ def quoted(text: str) -> str:
 def some(names: Iterable[str], limit: int = 3) -> str:
     """The first few names, for a message."""
     shown = [quoted(name) for name in islice(names, limit + 1)]
-    return ", ".join([*shown[:limit], "…"] if len(shown) > limit else shown)
+    return ", ".join(shown[:limit]) + (" and more" if len(shown) > limit else "")

@@ -121,5 +121,5 @@ def _parts(name: str) -> Parts:
         name = upload[1]
     elif _URL.match(name):
         name = re.split("[?#]", name, maxsplit=1)[0]
-    path = unicodedata.normalize("NFC", unquote(name)).replace("\\", "/")
+    path = unicodedata.normalize("NFKC", unquote(name)).replace("\\", "/")
     return tuple(part for part in reversed(path.split("/")) if part not in ("", ".")) or (name,)

@@ -57,7 +57,9 @@ def read_rows(table: Table, roles: Roles, layout: str | None = None) -> tuple[st
 def _settle_layout(table: Table, roles: Roles, layout: str | None) -> str:
     boxes = [place for place in roles.unused if _is_yes_no(table, place)]
     named = roles.candidates("labels")
-    if layout is None and "labels" not in roles:
+    if layout is None and not table.sample and not named:
+        layout = WIDE
+    elif layout is None and "labels" not in roles:
         # A label of a wide table may itself be called "class" or "tag".
         others = [place for place in boxes if place not in (*named, *roles.candidates("value"))]
         if others and all(place in boxes for place in named) and not roles.candidates("value"):

@@ -19,6 +19,8 @@ Records = Generator[tuple[int, Any], None, None]
 
 
 def is_json(file: File) -> bool:
+    if file.start and file.path.suffix.lower() in (".json", ".jsonl") and '":' in file.start:
+        return True  # so that a broken first line is named as that
     return bool(re.match(r'\[\s*(\{|\[|\]\s*$|$)|\{\s*("|\}|$)', file.start))
 
 
@@ -28,7 +30,7 @@ def json_records(file: File, quiet: bool = False) -> Records:
     A `quiet` look passes over broken lines.
     """
     first_line = file.start.split("\n", 1)[0].strip()
-    by_line = file.start[0] == "{" and len(first_line) > 1
+    by_line = file.start[0] != "[" and first_line != "{"
     by_line = by_line and bool(_SECOND_LINE_OPENS.match(file.start, len(first_line)))
     with file.text() as stream:
         if by_line and file.survey.longest_line <= LONGEST_RECORD:

@@ -13,8 +13,8 @@ from crowdstudio.formats.intake import Intake, quoted, some
 
 
 def folded(label: str) -> str:
-    """What all spellings of a label share: no case, spacing or way of composing accents."""
-    return " ".join(unicodedata.normalize("NFC", label.casefold()).split())
+    """What all spellings of a label share: no case, spacing, last full stop or form of letters."""
+    return " ".join(unicodedata.normalize("NFKC", label.casefold()).split()).removesuffix(".")
 
 
 def respelled(log: AnswerLog, intake: Intake, settled: Sequence[str] = ()) -> AnswerLog:

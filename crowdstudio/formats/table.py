@@ -145,7 +145,7 @@ class Table:
             return False
         row[:] = row[:width] + [""] * (width - len(row))
         repeats_header = cleaned(row[0]) == self.header[0] and (*map(cleaned, row),) == self.header
-        return any(map(cleaned, row)) and not repeats_header
+        return any(map(cleaned, row)) and not repeats_header and row[0] != "```"
 
 
 def _cleaned(numbering: Numbering, codes: "array[int]") -> Column:

@@ -4,8 +4,8 @@ from math import isnan
 from pathlib import Path
 
 from crowdstudio.data import Terms
-from crowdstudio.formats.cells import amount, cleaned, sign
-from crowdstudio.formats.columns import Roles
+from crowdstudio.formats.cells import amount, cleaned, count_of, sign
+from crowdstudio.formats.columns import Roles, is_total
 from crowdstudio.formats.file import file_at
 from crowdstudio.formats.intake import Intake, quoted
 from crowdstudio.formats.table import Table
@@ -31,6 +31,9 @@ def read_terms(path: str | Path, intake: Intake) -> dict[str, Terms]:
             )
         except ValueError as error:
             table.file.broken(number, str(error), "Write a row such as: w1,0.05,200")
+    if terms and is_total(last := next(reversed(terms))):
+        table.file.note(f"left out the last row, {quoted(last)}.")
+        del terms[last]
     return terms
 
 
@@ -46,9 +49,7 @@ def _price(cell: str) -> float | None:
 def _capacity(cell: str) -> int | None:
     if sign(cell) == 0 or cell.lower() in _NO_LIMIT:
         return None
-    whole, mark, rest = cell.replace(",", ".").partition(".")
-    # A count has no fraction, so three digits after a mark are thousands.
-    count = amount((whole + rest).replace(".", "") if mark and len(rest) % 4 == 3 else cell)
+    count = count_of(cell)
     if isnan(count) or count < 0 or not count.is_integer():
         raise ValueError(f"{quoted(cell)} is not a whole number of answers")
     return int(count)

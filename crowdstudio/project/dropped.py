@@ -23,14 +23,14 @@ _BY_NAME = {
 _MOST_LISTED = 12  # a folder with more data files than this is read as one source of answers
 
 
-def with_paths(sources: Sources, paths: Iterable[Path], progress: Progress = silent) -> Sources:
-    """`sources` with each path in its likeliest role. A folder may bring images and files."""
+def roles_of(paths: Iterable[Path], progress: Progress = silent) -> list[tuple[str, Path]]:
+    """Each path after the field of `Sources` that it likely is. A folder may give several."""
     intake = Intake(progress=progress)
-    for path in paths:
-        found = _in_folder(path, intake) if path.is_dir() else [_of_file(path, intake)]
-        for role, own in found:
-            sources = with_role(sources, role or "answers", own)
-    return sources
+    return [
+        (role or "answers", own)
+        for path in paths
+        for role, own in (_in_folder(path, intake) if path.is_dir() else [_of_file(path, intake)])
+    ]
 
 
 def with_role(sources: Sources, role: str, path: Path) -> Sources:

@@ -8,7 +8,7 @@ import numpy as np
 
 from crowdstudio.data import AnswerLog, Features, Study
 from crowdstudio.data.names import positions
-from crowdstudio.errors import CrowdStudioError
+from crowdstudio.errors import CrowdStudioError, InputError
 from crowdstudio.files import user_folder
 from crowdstudio.formats.images import ImageMatches, match_images
 from crowdstudio.formats.intake import FeatureRows, Intake, counted, quoted, some
@@ -77,9 +77,11 @@ class Inventory:
             note(f"No answer names {counted(len(matches.spare), 'image')}: {some(matches.spare)}.")
         return matches._replace(unmatched=unmatched)
 
-    def require_items(self, last_resort: Sequence[str]) -> None:
+    def require_items(self, last_resort: Sequence[str], files: Sequence[Path]) -> None:
         """Truth and decisions add no items, unless nothing else names any."""
         self.items = self.items or dict.fromkeys(last_resort)
+        if not self.items and files:
+            raise InputError(files[0], "holds no answers", "Choose a file with rows of answers.")
         if not self.items:
             raise CrowdStudioError("There are no items. Give answers, images or features.")
 

@@ -76,7 +76,7 @@ def load(
     urls, matches = _add_images(inventory, sources, readings)
     _add_features(inventory, sources, readings, intake)
     decisions, truth = _verdicts(sources, readings, intake)
-    inventory.require_items((*decisions.items, *truth.items))
+    inventory.require_items((*decisions.items, *truth.items), sources.answers)
     terms = read_terms(sources.workers, intake) if sources.workers else {}
 
     # Truth names the labels only where nothing else does, and so there is no fit to leak into.

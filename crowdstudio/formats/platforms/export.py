@@ -14,6 +14,18 @@ from crowdstudio.formats.table import SAMPLE_ROWS, Table
 Record = Mapping[str, Any]
 T = TypeVar("T")
 
+# The platforms' own headings, which a spreadsheet or a script may have put in another case.
+_HEADINGS = {
+    heading.lower(): heading
+    for heading in """
+        HITId WorkerId AssignmentStatus SubmitTime WorkTimeInSeconds Reward Reject
+        Answer.taskAnswers ACCEPT:verdict annotator annotation_id id lead_time created_at updated_at
+        _unit_id _worker_id _tainted _created_at _started_at classification_id user_name annotations
+        workflow_id workflow_version gold_standard metadata subject_data subject_ids
+    """.split()  # noqa: SIM905
+}
+_PREFIXES = ("Input.", "Answer.", "INPUT:", "OUTPUT:", "GOLDEN:")
+
 
 @dataclass(frozen=True, eq=False)
 class Export:
@@ -34,7 +46,7 @@ class Export:
     def sample(self) -> list[Record]:
         """The first records of JSON, or the first rows of a table by their headings."""
         if not self.is_json:
-            return [dict(zip(self.table.header, row, strict=True)) for row in self.table.sample]
+            return [dict(zip(self.keys, row, strict=True)) for row in self.table.sample]
         with closing(json_records(self.file, quiet=True)) as records:
             return [
                 record for _, record in islice(records, SAMPLE_ROWS) if isinstance(record, dict)
@@ -45,7 +57,7 @@ class Export:
         """The headings of a table, or the keys of the first JSON records."""
         if self.is_json:
             return tuple(dict.fromkeys(key for record in self.sample for key in record))
-        return () if self.file.start.startswith("<") else self.table.header
+        return () if self.file.start.startswith("<") else _respelled(self.table.header)
 
     def has(self, *keys: str) -> bool:
         return all(key in self.keys for key in keys)
@@ -67,5 +79,22 @@ class Export:
                 self.file.broken(number, problem, "Mend it, or export the file again.")
 
     def _rows_by_heading(self) -> Iterator[tuple[int, Record]]:
-        header = self.table.header
+        header = self.keys
         return ((number, dict(zip(header, row, strict=True))) for number, row in self.table.rows())
+
+
+def _respelled(header: Sequence[str]) -> tuple[str, ...]:
+    taken = set(header)
+    return tuple(old if (new := _as_exported(old)) in taken else new for old in header)
+
+
+def _as_exported(heading: str) -> str:
+    key = heading.lower().replace(" ", "_")
+    if known := _HEADINGS.get(key) or _HEADINGS.get(heading.lower().replace(" ", "")):
+        return known
+    if key.startswith("assignment:"):
+        return "ASSIGNMENT:" + key.partition(":")[2]
+    for prefix in _PREFIXES:
+        if key.startswith(prefix.lower()):
+            return prefix + heading[len(prefix) :]
+    return heading[:-5] + "_gold" if key.endswith("_gold") else heading

@@ -129,12 +129,11 @@ def _results(results: Sequence[Record]) -> dict[str, Marks]:
     marks: dict[str, Marks] = {}
     for result in results:
         # A choice that comes with a position is about one region, not about the image.
-        if result.get("type") in ("choices", "taxonomy") and _REGION_KEYS.isdisjoint(
-            result["value"]
-        ):
+        value = result.get("value") or {}
+        if ("choices" in value or "taxonomy" in value) and _REGION_KEYS.isdisjoint(value):
             question = name_of(result["from_name"])
             earlier = marks[question].yes if question in marks else ()
-            marks[question] = Marks((*earlier, *_labels(result["value"])))
+            marks[question] = Marks((*earlier, *_labels(value)))
     return marks
 
 

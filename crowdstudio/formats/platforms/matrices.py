@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from crowdstudio.formats.cells import amount, cleaned, sign
-from crowdstudio.formats.columns import fitting, plain
+from crowdstudio.formats.columns import fitting, is_total, plain
 from crowdstudio.formats.intake import quoted
 from crowdstudio.formats.platforms.export import Export, Record
 from crowdstudio.formats.platforms.fields import Marks
@@ -18,7 +18,7 @@ def fits_peerannot(export: Export) -> bool:
         return False
     tasks = list(export.sample[0].values())
     votes = next((task for task in tasks if task), None)
-    return isinstance(votes, dict) and all(type(vote) is int for vote in votes.values())
+    return isinstance(votes, dict) and all(_is_class(str(vote)) for vote in votes.values())
 
 
 def read_peerannot(export: Export, forms: Forms) -> None:
@@ -45,7 +45,8 @@ def fits_cleanlab(export: Export) -> bool:
 
     Truth and features look the same, so it takes a gap, or pandas' blank first heading.
     """
-    if export.is_json or len(export.keys) < 2 or fitting(export.keys, "worker")[:1] == [1]:
+    has_worker = fitting(export.keys, "worker") or export.file.intake.columns.get("worker")
+    if export.is_json or len(export.keys) < 2 or has_worker:
         return False
     workers = export.keys[_first_worker(export) :]
     cells = [cell for row in export.table.sample for cell in row[_first_worker(export) :]]
@@ -60,6 +61,8 @@ def read_cleanlab(export: Export, forms: Forms) -> None:
 
     def add(numbered: tuple[int, list[str]]) -> None:
         number, row = numbered
+        if first and is_total(row[0]):
+            return
         item = row[0] if first else number - table.header_row - 1
         votes = [(w, _class(cell)) for w, cell in zip(workers, row[first:], strict=True) if cell]
         for worker, marks in votes:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from crowdstudio.formats.cells import amount, cleaned, listed, literal, moment
+from crowdstudio.formats.cells import amount, cleaned, count_of, listed, literal, moment
 from crowdstudio.formats.platforms.crowd_form import Cell, CrowdForm, Flat, Path, flattened
 from crowdstudio.formats.platforms.export import Export, Record
 from crowdstudio.formats.platforms.fields import CHECKBOXES, Marks
@@ -20,7 +20,8 @@ _KNOWN_ANSWER = re.compile(r"gold|truth|correct|answer|expected", re.I)
 
 
 def fits(export: Export) -> bool:
-    return export.has("WorkerId") and any(key.startswith("Answer.") for key in export.keys)
+    has_answers = any(key.startswith("Answer.") for key in export.keys)
+    return has_answers and export.has("WorkerId") and not export.is_json
 
 
 def read(export: Export, forms: Forms) -> None:
@@ -60,7 +61,7 @@ class _Batch:
 
     def add(self, row: Record) -> None:
         effort = Effort(
-            amount(row.get("WorkTimeInSeconds")),
+            count_of(row.get("WorkTimeInSeconds", "")),
             amount(row.get("Reward")),
             moment(row.get("SubmitTime")),
             (len(self.forms),),

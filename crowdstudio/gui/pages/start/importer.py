@@ -1,0 +1,184 @@
+"""The import: choices on the left, what they give on the right, and the button that does it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QProgressBar, QStackedLayout, QWidget
+
+from crowdstudio.errors import CrowdStudioError, InputError
+from crowdstudio.formats.intake import ChoiceNeeded
+from crowdstudio.gui.dialogs import ask_save_path
+from crowdstudio.gui.pages.start.draft import Draft
+from crowdstudio.gui.pages.start.files_card import FilesCard
+from crowdstudio.gui.pages.start.options_card import OptionsCard
+from crowdstudio.gui.pages.start.picking import pick_files
+from crowdstudio.gui.pages.start.preview_panel import PreviewPanel
+from crowdstudio.gui.pages.start.reading_card import ReadingCard
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.text import counted, shortened
+from crowdstudio.gui.theme import theme
+from crowdstudio.gui.widgets.basics import (
+    GAP,
+    MARGIN,
+    Button,
+    Choice,
+    ElidedLabel,
+    column,
+    label,
+    named,
+    row,
+    scrolled,
+)
+from crowdstudio.gui.widgets.empty import EmptyState, Need
+from crowdstudio.project.importing import add_files, create_project, suggested_path
+from crowdstudio.project.sources import Loaded
+
+
+class Importer(QWidget):
+    finished = Signal()  # cancelled, or added to the open project
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.draft = draft = Draft(session)
+        self._path: Path | None = None  # the user's own choice
+        self.files, self.reading, self.options = (
+            FilesCard(draft),
+            ReadingCard(draft),
+            OptionsCard(draft),
+        )
+        self.panel, self.empty = PreviewPanel(session), EmptyState()
+        self._result = QStackedLayout()
+        self._result.addWidget(self.empty)
+        self._result.addWidget(self.panel)
+        self._title = label("", "title")
+        self._progress = named(QProgressBar(textVisible=False), "Reading")
+        self._progress.setFixedWidth(160)
+        self.target = Choice("Where the files go", width=22)
+        self.target.activated.connect(lambda place: draft.set_adding(place == 1))
+        self._where = ElidedLabel("", "muted")
+        self.change = Button(
+            "Change…", self._choose_path, role="quiet", tip="Choose where to save."
+        )
+        self.cancel = Button("Cancel", self.finished.emit)
+        self.confirm = Button("", self._confirm, role="primary")
+
+        cards = column(self.files, self.reading, self.options, None, gap=GAP)
+        cards.setContentsMargins(0, 0, 4, 0)  # clear of the scroll bar
+        choices = scrolled(cards)
+        choices.setFixedWidth(380)
+        top = row(self._title, self._progress, None, self.target, gap=MARGIN)
+        middle = row(choices, (self._result, 1), gap=GAP - 4)
+        bottom = row(self._where, self.change, None, self.cancel, self.confirm)
+        self.setLayout(column(top, (middle, 1), bottom, gap=GAP, margin=MARGIN))
+        self.setFocusProxy(self.files.folder)
+        draft.changed.connect(self._refresh)
+        draft.stepped.connect(self._show_progress)
+        theme.changed.connect(self._refresh)
+        session.jobs.changed.connect(self._show_progress)
+
+    def begin(self, adding: bool) -> None:
+        self._path = None
+        self.options.labels.clear()
+        self.draft.reset(adding and self._can_add)
+
+    def take(self, paths: list[Path]) -> None:
+        self.draft.take(paths)
+
+    def stop(self) -> None:
+        self.draft.reset(adding=False)
+
+    @property
+    def path(self) -> Path:
+        """Where a new project goes."""
+        return self._path or suggested_path(self.draft.sources)
+
+    @property
+    def _can_add(self) -> bool:
+        return self._session.project is not None and not self._session.project.read_only
+
+    def _refresh(self) -> None:
+        draft, project = self.draft, self._session.project
+        name = shortened(project.path.stem, 30) if project else ""
+        self._title.setText(f"Add to {name}" if draft.adding else "New project")
+        self.target.set_options(["Make a new project", f"Add to {name}"])
+        self.target.setCurrentIndex(int(draft.adding))
+        self.target.setVisible(self._can_add)
+        for card in (self.files, self.reading, self.options):
+            card.refresh()
+        if not draft.preview:
+            self.empty.show_need(self._need())
+        elif not draft.busy:
+            self.panel.show_preview(draft.preview, draft.adding)
+        self._result.setCurrentWidget(self.panel if draft.preview else self.empty)
+        saves = bool(draft.files) and not draft.adding
+        self._where.setText(f"Saves as {self.path}" if saves else "")
+        self.change.setVisible(saves)
+        self.confirm.setText("Add to the project" if draft.adding else "Create the project")
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        draft, jobs = self.draft, self._session.jobs
+        step = draft.step
+        self._progress.setVisible(draft.busy)
+        self._progress.setMaximum(1000 if step and step.total else 0)
+        self._progress.setValue(
+            int(1000 * min(step.done / step.total, 1)) if step and step.total else 0
+        )
+        writing = jobs.running("open") or jobs.running("commit")
+        self.confirm.setEnabled(bool(draft.preview) and not draft.busy and not writing)
+
+    def _need(self) -> Need:
+        draft, error = self.draft, self.draft.error
+        if draft.busy:
+            return Need("Reading…", symbol="hourglass-medium")
+        if error:
+            return _explained(error, partial(draft.set, skip_broken=True))
+        more = "More answers, truth, features or a folder of new images."
+        text = more if draft.adding else "A folder of images, a crowd's answers, or both."
+        text += " You will see what was understood before anything is saved."
+        pick = partial(pick_files, self, draft.take)
+        return Need("Drop files here", text, "Choose files…", pick, "image")
+
+    def _choose_path(self) -> None:
+        if path := ask_save_path(self, "Save the project", self.path, "Projects (*.crowd)"):
+            self._path = path
+            self._refresh()
+
+    def _confirm(self) -> None:
+        self.options.take_labels()  # what was typed counts, also without Enter
+        draft, path = self.draft, self.path
+        if draft.adding:
+            self._session.commit_slow(
+                "Adding files", partial(add_files, draft.sources), self._on_added
+            )
+        else:
+            seen = None if draft.busy else draft.preview
+            create = partial(create_project, path, draft.sources, seen)
+            self._session.open_with(f"Creating {path.name}", create)
+
+    def _on_added(self, loaded: Loaded) -> None:
+        counts = (len(loaded.log), "answer"), (len(loaded.study.images), "image")
+        added = " and ".join(counted(count, noun) for count, noun in counts if count)
+        self._session.told.emit(f"Added {added or 'the files'}.")
+        self.finished.emit()
+        self._session.go("overview")
+
+
+def _explained(error: CrowdStudioError, skip: Callable[[], object]) -> Need:
+    """An error in the window's terms: its remedy may name an option of the command line."""
+    if not isinstance(error, InputError):
+        return Need("This cannot be imported", str(error), symbol="warning")
+    place = Path(error.file).name + (f", row {error.row:,}" if error.row else "")
+    problem = f"{place}: {error.problem.rstrip('.')}."
+    if isinstance(error, ChoiceNeeded) and (questions := error.understood.questions):
+        text = f"{place} has {counted(len(questions), 'question')}. Tick one or more on the left."
+        return Need("Which question holds the labels?", text, symbol="check-square-offset")
+    if isinstance(error, ChoiceNeeded):
+        return Need("Which column is which?", f"{problem} Choose on the left.", symbol="columns")
+    text = f"{problem} {error.remedy}"
+    if error.skippable:
+        return Need("A row cannot be used", text, "Go on without such rows", skip, "warning")
+    return Need("This file cannot be read", text, symbol="warning")

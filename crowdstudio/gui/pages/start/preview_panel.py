@@ -1,0 +1,122 @@
+"""What an import would bring: counts, pictures, the first answers, and what did not fit."""
+
+from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
+
+from crowdstudio.gui.pages.start.strip import Strip
+from crowdstudio.gui.session import Session
+from crowdstudio.gui.text import counted
+from crowdstudio.gui.widgets.bars import Bar, Bars
+from crowdstudio.gui.widgets.basics import (
+    GAP,
+    Card,
+    ElidedLabel,
+    Tile,
+    column,
+    named,
+    row,
+    scrolled,
+)
+from crowdstudio.gui.widgets.table import Column, Table
+from crowdstudio.project.importing import AnswerRow, Preview
+
+_MOST_BARS = 200
+_ANSWERS, _LABELS, _UNMATCHED, _NOTES = range(4)
+
+
+class PreviewPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.tiles = {name: Tile(name) for name in ("Items", "Labels", "Workers", "Answers")}
+        self.strip = named(Strip(session.pictures), "Some of the images")
+        self.strip.setFixedHeight(108)
+        self.answers, self.unmatched = Table("The first answers"), Table("What did not match")
+        self.bars = Bars("Ticks for each label")
+        self.notes = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Notes")
+        self.remark = ElidedLabel("", "warning")
+        self.tabs = named(QTabWidget(), "What was read")
+        for tab in (
+            self.answers,
+            scrolled(column(self.bars, None, margin=8)),
+            self.unmatched,
+            self.notes,
+        ):
+            self.tabs.addTab(tab, "")
+        card = Card("", self.strip, self.remark, (self.tabs, 1))
+        self.setLayout(column(row(*self.tiles.values(), gap=GAP), (card, 1), gap=GAP))
+
+    def show_preview(self, preview: Preview, adding: bool) -> None:
+        self._show_counts(preview, adding)
+        self.strip.set_pictures(preview.pictures)
+        self.strip.setVisible(bool(preview.pictures))
+        self._show_answers(preview.rows)
+        ticks = list(preview.facts["label_ticks"].items())[:_MOST_BARS]
+        most = max((count for _, count in ticks), default=0) or 1
+        self.bars.set_bars(
+            [Bar(name, count / most, counted(count, "tick")) for name, count in ticks]
+        )
+        self.unmatched.set_columns(
+            [
+                Column("Name", [each.name for each in preview.unmatched], stretch=True),
+                Column("Why", [each.problem for each in preview.unmatched], stretch=True),
+            ]
+        )
+        notes = preview.facts["warnings"]
+        self.notes.setPlainText("\n\n".join(notes))
+        self.remark.setText(notes[0] if notes else "")
+        self.remark.setVisible(bool(notes))
+        for place, title, shown in (
+            (_ANSWERS, "First answers", preview.rows),
+            (_LABELS, "Labels", ticks),
+            (_UNMATCHED, f"Unmatched ({len(preview.unmatched):,})", preview.unmatched),
+            (_NOTES, f"Notes ({len(notes)})", notes),
+        ):
+            self.tabs.setTabText(place, title)
+            self.tabs.setTabVisible(place, bool(shown) or place == _LABELS)
+
+    def _show_counts(self, preview: Preview, adding: bool) -> None:
+        facts, before = preview.facts, self._session.dataset if adding else None
+        n_items, n_labels, n_answers = facts["items"], len(facts["labels"]), facts["answers"]
+        has = [
+            f"{facts[key]:,} with {key}" for key in ("images", "features", "truth") if facts[key]
+        ]
+        kind = "exactly one per item" if facts["exclusive"] else "any number per item"
+        items, labels, workers, answers = self.tiles.values()
+        if before:
+            items.set_value(
+                f"+{n_items - before.n_items:,}", has[0] if has else f"{n_items:,} in all"
+            )
+            labels.set_value(f"+{n_labels - before.n_labels:,}", f"{n_labels:,} in all")
+        else:
+            items.set_value(f"{n_items:,}", has[0] if has else "no images")
+            labels.set_value(f"{n_labels:,}", kind if n_labels else "add some on the left")
+        each = f"{n_answers / facts['workers']:,.0f} answers each" if n_answers else "none here"
+        workers.set_value(f"{facts['workers']:,}", each)
+        answers.set_value(f"{'+' if before else ''}{n_answers:,}", counted(facts["ticks"], "tick"))
+
+    def _show_answers(self, rows: list[AnswerRow]) -> None:
+        columns = [
+            Column(
+                "Item",
+                [row.item for row in rows],
+                text=lambda at: _tail(rows[at].item),
+                cell_tip=lambda at: rows[at].item,
+                stretch=True,
+            ),
+            Column("Worker", [row.worker for row in rows], stretch=True),
+            Column(
+                "Ticked",
+                [", ".join(row.yes) or "nothing" for row in rows],
+                tone=lambda at: "" if rows[at].yes else "muted",
+                stretch=True,
+            ),
+        ]
+        if any(row.not_asked for row in rows):
+            tip = "How many labels this worker was not asked about."
+            columns.append(Column("Not asked", [row.not_asked for row in rows], tip=tip))
+        self.answers.set_columns(columns)
+
+
+def _tail(name: str) -> str:
+    """Paths and addresses differ at their ends."""
+    return name if len(name) <= 28 else "…" + name[-27:]
