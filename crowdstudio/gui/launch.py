@@ -22,6 +22,7 @@ from crowdstudio.models import MODEL_NAMES, model_class
 from crowdstudio.progress import Progress, Step
 
 _COLLECT_EVERY = 500  # milliseconds
+_BUILD_EVERY = 250
 
 
 @contextmanager
@@ -49,8 +50,11 @@ def _collect() -> None:
         gc.collect(due[-1])
 
 
-def preload(session: Session) -> None:
-    """Import the pages and models in the background, so that a first click on one is quick."""
+def preload(window: Window) -> None:
+    """Import and build the pages while the user is busy elsewhere."""
+    builder = QTimer(window, interval=_BUILD_EVERY)
+    builder.timeout.connect(window.build_ahead)
+    builder.start()
 
     def work(progress: Progress) -> None:
         for name in PAGES:
@@ -60,7 +64,7 @@ def preload(session: Session) -> None:
             model_class(name)
 
     # Modules never become garbage, and skipping them keeps each collection short.
-    session.jobs.start("preload", work, lambda _: gc.freeze())
+    window.session.jobs.start("preload", work, lambda _: gc.freeze())
 
 
 def show_window(project: Path | None) -> None:
@@ -72,7 +76,7 @@ def show_window(project: Path | None) -> None:
         window.show()
         if project:
             window.session.open(project)
-        QTimer.singleShot(100, lambda: preload(window.session))
+        QTimer.singleShot(100, lambda: preload(window))
         QApplication.exec()
 
 

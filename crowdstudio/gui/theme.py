@@ -100,9 +100,12 @@ class Theme(QObject):
             return
         self.colors = colors
         app.setPalette(_palette(colors))
-        sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
-        app.setStyleSheet(sheet.substitute(asdict(colors), icons=(RESOURCES / "icons").as_posix()))
         self.changed.emit()
+
+    def style_sheet(self) -> str:
+        """For the main window. On the application, it would restyle widgets at every nesting."""
+        sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
+        return sheet.substitute(asdict(self.colors), icons=(RESOURCES / "icons").as_posix())
 
     def _install(self, app: QApplication) -> None:
         self._installed = True
@@ -129,7 +132,7 @@ def color(name: str, alpha: float = 1.0) -> QColor:
 
 
 def icon(name: str, tone: str = "muted") -> QIcon:
-    """A Phosphor icon, such as `"images"`, in one of the current colours."""
+    """A Phosphor icon, such as `"image"`, in one of the current colours."""
     return _icon(name, color(tone).name(), theme.colors)
 
 

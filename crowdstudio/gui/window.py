@@ -25,6 +25,8 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         theme.apply(str(preferences().value("theme", "system")))
         super().__init__()
+        self._restyle()
+        theme.changed.connect(self._restyle)
         self.setWindowTitle("CrowdStudio")
         self.resize(1280, 720)
         self.setAcceptDrops(True)
@@ -55,16 +57,26 @@ class Window(QMainWindow):
         return page
 
     def show_page(self, name: str, intent: str = "") -> None:
-        if name not in self.pages:
-            kind = getattr(import_module(f"crowdstudio.gui.pages.{name}"), PAGES[name].class_name)
-            self.pages[name] = kind(self.session)
-            self._stack.addWidget(self.pages[name])
-            self._restore_splitters(self.pages[name])
+        self._build_page(name)
         self.rail.buttons[name].setChecked(True)
         self._stack.setCurrentWidget(self.pages[name])
         self.page.setFocus()
         if intent:
             self.page.arrive(intent)
+
+    def build_ahead(self) -> None:
+        """Build one more page if nothing else is going on, so that a first click on it is quick."""
+        unbuilt = [name for name in PAGES if name not in self.pages]
+        if unbuilt and self.session.project and self.session.jobs.idle:
+            self._build_page(unbuilt[0])
+
+    def _build_page(self, name: str) -> None:
+        if name not in self.pages:
+            kind = getattr(import_module(f"crowdstudio.gui.pages.{name}"), PAGES[name].class_name)
+            page = self.pages[name] = kind(self.session)
+            self._stack.addWidget(page)
+            self._restore_splitters(page)
+            page.ensurePolished()
 
     def restore_layout(self) -> None:
         """Take the size and place of the last run, and remember them for the next."""
@@ -90,6 +102,9 @@ class Window(QMainWindow):
         elif paths:
             self.show_page("start")
             self.session.files_dropped.emit(paths)
+
+    def _restyle(self) -> None:
+        self.setStyleSheet(theme.style_sheet())
 
     def _on_project_changed(self) -> None:
         project = self.session.project

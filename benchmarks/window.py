@@ -1,0 +1,195 @@
+"""How quick the window stays with a large simulated project, measured while it paints.
+
+python -m benchmarks.window [--items 100000] [--steps 2000] [--keep FOLDER]
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import psutil
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.workers_speed import simulated
+from crowdstudio.data import AnswerLog
+from crowdstudio.gui.launch import preload, settle, smooth_running
+from crowdstudio.gui.pages import PAGES
+from crowdstudio.gui.window import Window
+from crowdstudio.models import make_model
+from crowdstudio.project.project import Project
+from crowdstudio.project.sources import Loaded, Sources
+from crowdstudio.shipped import SAMPLES
+
+_START = """
+import os
+from crowdstudio.__main__ import main
+from PySide6.QtWidgets import QApplication
+QApplication.exec = lambda: (QApplication.processEvents(), os._exit(0))
+main([])
+"""
+
+
+def make_project(path: Path, n_items: int) -> None:
+    """Every item gets a file of its own, so that no cache can serve two."""
+    study = simulated(n_items, max(n_items // 100, 10))
+    dataset, folder = study.dataset, path.with_suffix("")
+    originals = sorted(shutil.copytree(SAMPLES / "landscapes" / "images", folder).iterdir())
+    images = {item: str(folder / f"{item}-copy.webp") for item in dataset.items}
+    for number, file in enumerate(images.values()):
+        os.link(originals[number % len(originals)], file)
+    names, rejected = (dataset.items, dataset.workers, dataset.labels), len(dataset.answers)
+    log = AnswerLog(*names, dataset.answers, np.zeros(rejected, bool))
+    loaded = Loaded(Sources(), replace(study, images=images), log, "simulated")
+    with Project.create(path, loaded) as project:
+        project.save_fit(make_model().fit(project.study().dataset), project.revision)
+
+
+def run_until(
+    done: Callable[[], bool], each_turn: Callable[[], object] = lambda: None
+) -> list[float]:
+    """Run the event loop, and return the seconds between its turns."""
+    loop, times = QEventLoop(), [time.perf_counter()]
+
+    def turn() -> None:
+        each_turn()
+        times.append(time.perf_counter())
+        if done():
+            loop.quit()
+
+    timer = QTimer(interval=2)
+    timer.timeout.connect(turn)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return np.diff(times).tolist()
+
+
+def after(seconds: float) -> Callable[[], bool]:
+    end = time.perf_counter() + seconds
+    return lambda: time.perf_counter() > end
+
+
+def show(what: str, figure: str) -> None:
+    print(f"{what:<52}{figure}", flush=True)
+
+
+def show_frames(what: str, gaps: list[float]) -> None:
+    show(what, f"{len(gaps) / sum(gaps):.0f} frames/s, longest {max(gaps) * 1000:.0f} ms")
+
+
+def megabytes() -> float:
+    return psutil.Process().memory_info().rss / 2**20
+
+
+def measure_start() -> None:
+    seconds = []
+    for _ in range(3):
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-c", _START], check=True)
+        seconds.append(time.perf_counter() - start)
+    show("Start, to the first painted window (median of 3)", f"{np.median(seconds):.2f} s")
+
+
+def measure_images(window: Window, path: Path) -> None:
+    session, start = window.session, time.perf_counter()
+    session.open(path, "images")
+    run_until(
+        lambda: session.current is not None and bool(session.pictures.get(session.image_of(0)))
+    )
+    show("Open, to a gallery with thumbnails", f"{time.perf_counter() - start:.2f} s")
+    settle(session)
+    run_until(lambda: len(window.pages) == len(PAGES))
+    page = window.page
+    bar = page.gallery.verticalScrollBar()
+
+    def scroll() -> None:
+        bar.setValue(bar.value() + 40)
+        page.gallery.viewport().repaint()
+
+    def pan() -> None:
+        page.map.view.translateBy(x=0.01 * np.sin(3 * time.perf_counter()))
+        page.map.viewport().repaint()
+
+    show_frames("Scroll the gallery", run_until(after(3), scroll))
+    page.map.view.scaleBy(s=(0.9, 0.9))
+    show_frames("Pan the map", run_until(after(3), pan))
+    session.refit(warm=False)
+    show_frames("Scroll while fitting", run_until(lambda: not session.fitter.running, scroll))
+    settle(session)
+    session.refit(warm=False)
+    run_until(after(0.3))
+    session.fitter.cancel()
+    show("Cancel, until the thread has ended", f"{sum(run_until(lambda: session.jobs.idle)):.2f} s")
+
+
+def measure_pages(window: Window) -> None:
+    session = window.session
+    for name in PAGES:
+        session.refit(warm=False)
+        QTimer.singleShot(10, window.rail.buttons[name].click)
+        gaps = run_until(lambda: session.jobs.idle)
+        show(f"Open {PAGES[name].title} while fitting", f"longest stall {max(gaps) * 1000:.0f} ms")
+
+
+def measure_review(window: Window, steps: int) -> None:
+    window.show_page("review")
+    settle(window.session)
+    seconds, memory, stalls = [], [], []
+    for _ in range(steps):
+        start = time.perf_counter()
+        QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
+        QApplication.processEvents()
+        seconds.append(time.perf_counter() - start)
+        stalls += run_until(after(0.02))
+        memory.append(megabytes())
+    median, slow = np.percentile(seconds, [50, 99]) * 1000
+    decided = len(np.unique(window.session.dataset.decisions.item))
+    show(
+        f"Review step ({decided:,} decided)",
+        f"median {median:.0f} ms, 99th percentile {slow:.0f} ms",
+    )
+    show("Longest stall while reviewing", f"{max(seconds + stalls) * 1000:.0f} ms")
+    quarters = (f"{np.max(part):.0f}" for part in np.array_split(memory, 4))
+    show("Most memory in each quarter of the review", f"{', '.join(quarters)} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--items", type=int, default=100_000)
+    parser.add_argument("--steps", type=int, default=2_000)
+    parser.add_argument("--keep", type=Path, help="where to keep the project between runs")
+    options = parser.parse_args()
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        os.environ["CROWDSTUDIO_HOME"] = str(folder / "home")
+        original = folder / f"{options.items}.crowd"
+        if not original.exists():
+            make_project(original, options.items)
+        path = Path(shutil.copy(original, folder / "measured.crowd"))
+        measure_start()
+        _app = QApplication([])
+        with smooth_running():
+            window = Window()
+            window.show()
+            window.activateWindow()
+            preload(window)
+            settle(window.session)
+            measure_images(window, path)
+            measure_pages(window)
+            measure_review(window, options.steps)
+            window.close()
+
+
+if __name__ == "__main__":
+    main()
