@@ -12,8 +12,9 @@ _MOST_CORRELATION = 0.4
 _CLEAR_CORRELATION = 0.06  # more than independent workers show by chance
 _DOUBT = 25  # imagined independent answers, so that a few pairs prove nothing
 _USUAL_GAP = 0.1  # between the rates of misses and of false ticks
-_LEAN_PER_GAP = 6
+_LEAN_PER_GAP = 10
 _MOST_LEAN = 2.0
+_FEW = 3
 
 
 class Dependence(NamedTuple):
@@ -33,10 +34,14 @@ class Dependence(NamedTuple):
         lean = np.clip(_LEAN_PER_GAP * (misses - false_ticks - _USUAL_GAP), 0, _MOST_LEAN)
         return cls(correlation, float(lean) * min(correlation / _CLEAR_CORRELATION, 1))
 
+    def lean_after(self, asked: Floats) -> Floats:
+        """The lean on a label with `asked` answers. Many answers would have found a faint one."""
+        return self.lean * _FEW / np.maximum(asked, _FEW)
+
     def trust(self, asked: Floats, exclusive: bool) -> Floats:
         """The share of the log odds that holds, after `asked` (..., labels) answers on a label."""
-        # Two rates and a frequency already fit any pattern in three yes-or-no answers.
-        repeats = asked.max(axis=-1, keepdims=True) - 1 if exclusive else asked - 3
+        # Two rates and a frequency already fit any pattern in so few yes-or-no answers.
+        repeats = asked.max(axis=-1, keepdims=True) - 1 if exclusive else asked - _FEW
         return 1 / (1 + self.correlation * np.maximum(repeats, 0))
 
     def state(self) -> dict[str, Array]:
@@ -58,10 +63,22 @@ def residual_correlation(dataset: Dataset, belief: Floats, hit: Floats) -> float
 def error_rates(
     dataset: Dataset, belief: Floats, rates: tuple[Floats, Floats]
 ) -> tuple[float, float]:
-    """The whole crowd's rates of misses and of false ticks."""
+    """The whole crowd's rates of plain misses, with no tick in their place, and of false ticks."""
     present = dataset.tally.by_worker(belief)[1]
     absent = dataset.tally.worker_counts[1] - present
     return (
-        float(np.vdot(present, 1 - rates[0]) / (present.sum() + 1)),
+        min(float(np.vdot(present, 1 - rates[0]) / (present.sum() + 1)), _omissions(dataset)),
         float(np.vdot(absent, rates[1]) / (absent.sum() + 1)),
     )
+
+
+def _omissions(dataset: Dataset) -> float:
+    """The variance of the number of ticks among one item's answers, over its mean.
+
+    That is the miss rate of workers who only leave labels out, and zero if they only mix them up.
+    """
+    answers = dataset.answers
+    item, ticks = answers.item[answers.complete], answers.n_ticks[answers.complete].astype(float)
+    count = np.bincount(item)[item]
+    mean = np.bincount(item, ticks)[item] / count
+    return float(((ticks - mean) ** 2).sum() / ((mean * (1 - 1 / count)).sum() + 1))

@@ -40,7 +40,7 @@ class Jam(Model):
     shared_errors: bool = setting(True, "Allow for workers who make the same mistakes.")
     tune_thresholds: bool = setting(True, "Call labels where F1 should be best, not at one half.")
     rounds: int = setting(80, "The most rounds to run.", low=1, high=10_000)
-    tolerance: float = setting(0.004, "Stop when a round moves the labels less than this.", low=0)
+    tolerance: float = setting(0.02, "Stop when the labels have less than this left to go.", low=0)
 
     def estimate(self, dataset: Dataset, progress: Progress, warm_start: Fit | None) -> Estimate:
         heard = heard_cells(dataset)
@@ -63,10 +63,11 @@ class Jam(Model):
         progress(Step("Weighing the evidence"))
 
         # Features learned from this crowd, so they share some of its errors, but not all.
-        trust = dependence.trust(dataset.tally.item_asked, dataset.exclusive)
+        asked = dataset.tally.item_asked
+        trust = dependence.trust(asked, dataset.exclusive)
         image = np.sqrt(trust) * (context - rounds.prior.base)
         score = image + trust * (rounds.prior.base + votes)
-        score[dataset.tally.item_ticks > 0] += dependence.lean
+        score += dependence.lean_after(asked) * (dataset.tally.item_ticks > 0)
         calibration, link = Calibration.learn(dataset, score), link_of(dataset.exclusive)
         posterior = link(calibration(score))
         tuned = self.tune_thresholds and not dataset.exclusive
@@ -106,9 +107,9 @@ class Jam(Model):
             votes += with_choices(even, answers, fit.state) - even
 
         dependence, line = Dependence.from_state(fit.state), Calibration.from_state(fit.state)
-        trust = dependence.trust((signs != 0).sum(axis=0), fit.exclusive)
-        ticks = signs > 0
-        shares = trust * votes + dependence.lean * ticks / np.maximum(ticks.sum(axis=0), 1)
+        ticks, asked = signs > 0, (signs != 0).sum(axis=0)
+        trust, lean = dependence.trust(asked, fit.exclusive), dependence.lean_after(asked)
+        shares = trust * votes + lean * ticks / np.maximum(ticks.sum(axis=0), 1)
         image = line.slope * fit.state["image"][item]
         scores = Evidence(line(trust * fit.state["base"]), image, line.slope * shares)
         return among_rivals(scores) if fit.exclusive else scores

@@ -12,8 +12,6 @@ _ENOUGH_ANSWERS = 50
 
 
 def notes_on(dataset: Dataset, rounds: Rounds) -> Iterator[str]:
-    if not rounds.settled:
-        yield "The labels were still moving in the last round. Allow more rounds in the settings."
     if len(dataset.answers) < _ENOUGH_ANSWERS:
         return
     helped = rounds.prior.explained >= _USELESS

@@ -6,12 +6,12 @@ from crowdstudio.data import Array, Bools, Dataset, Floats
 from crowdstudio.models.jam.blend import Blend, Term, link_of, sample_of
 from crowdstudio.models.jam.looks import Looks
 from crowdstudio.models.odds import log_odds
-from crowdstudio.models.votes import tick_frequency
+from crowdstudio.models.votes import tick_frequency, vote_shares
 
 _CLUE = Term(0.5, shared_spread=1.0, label_spread=0.2)
 _STALE = 0.02  # how far the lesson may move before the clues are worked out again
-_ANCHOR = 0.03  # the lesson's share of the blend's targets, which keeps slopes from running away
-_EVENNESS = 0.7
+_ANCHOR = 0.03
+_EVENNESS = 0.7  # how uneven exclusive labels are expected to be, beside their ticks
 
 
 def distance(belief: Floats, earlier: Floats) -> float:
@@ -29,6 +29,7 @@ class Prior:
         self._link = link_of(dataset.exclusive)
         self._sample = sample_of(heard)
         self._counted = heard[self._sample]
+        self._shares = vote_shares(dataset)[self._sample]
         shift = _expected_frequency(dataset)
         self._frequency = Blend(dataset.n_labels, dataset.exclusive, shift, [])
         self._blend = Blend(dataset.n_labels, dataset.exclusive, shift, [_CLUE, _CLUE])
@@ -45,8 +46,10 @@ class Prior:
     def learn(self, belief: Floats, votes: Floats, steps: int) -> Floats:
         """Move toward `belief`, and give the scores. All are (items, labels)."""
         targets = belief[self._sample]
+        # Yes-or-no answers can trade a label's frequency against its hit rate almost freely.
+        anchored = targets if self._dataset.exclusive else _toward(targets, self._shares)
         for _ in range(steps):
-            self._frequency.learn([], targets, self._counted)
+            self._frequency.learn([], anchored, self._counted)
         if self._looks is None:
             return np.broadcast_to(self.base, belief.shape)
 
@@ -54,7 +57,7 @@ class Prior:
         if self._taught is None or distance(lesson, self._taught) > _STALE:
             self._taught, self._clues = lesson, self._looks.clues(lesson, self._dataset.exclusive)
         clues = [clue[self._sample] for clue in self._clues]
-        targets += _ANCHOR * (lesson[self._sample] - targets)
+        targets = _toward(targets, lesson[self._sample])
         for _ in range(steps):
             self._blend.learn(clues, targets, self._counted)
         score = self._blend(self._clues)
@@ -75,6 +78,11 @@ class Prior:
             return {"base": self.base}
         shift, *slopes = self._blend.weights.T.astype(np.float32)
         return {"base": self.base, "looks_shift": shift} | self._looks.state(*slopes)
+
+
+def _toward(targets: Floats, anchor: Floats) -> Floats:
+    """A slight pull, which decides what the answers leave open and changes little else."""
+    return targets + _ANCHOR * (anchor - targets)
 
 
 def _explained(chances: Floats) -> float:

@@ -10,21 +10,29 @@ from scipy import sparse
 from crowdstudio.data import Array, Dataset, Features, Floats, Ints
 from crowdstudio.models.evidence import votes_of
 from crowdstudio.models.jam.looks import COMPONENTS
+from crowdstudio.models.odds import log_odds, sigmoid
 from crowdstudio.models.projection import reduced
 from crowdstudio.progress import Progress, Step
 
 _DIMENSIONS = 16
+_SLOPE_VARIANCE = 0.2
+_LEAST_NOISE = 0.02
+_NEGLIGIBLE = 0.02
 _LARGEST_LIFT = 2.0
 _BLOCK_CELLS = 400_000
 _STAGE = "Mapping workers' skill"
 
 
 def places(features: Features) -> Floats:
-    """Each item's leading components, with unit variance. Shape (items, dimensions)."""
+    """Each item's place (items, dimensions), with a mean squared norm of one.
+
+    Wide components are stretched further, since skill follows broad kinds of item, not details.
+    """
 
     def compute() -> Floats:
         leading = reduced(features, COMPONENTS)[1][:, :_DIMENSIONS]
-        return leading / (leading.std(axis=0) + 1e-9)
+        place = leading * leading.std(axis=0)
+        return place / np.sqrt(place.var(axis=0).sum() + 1e-12)
 
     return features.derived("jam places", compute)
 
@@ -62,8 +70,10 @@ class Regions:
         gradient = lift_gradient(dataset, belief, rates, progress)
         gradient -= (np.bincount(answers.worker, gradient, n_workers) / count)[answers.worker]
         trend = by_worker(gradient, place)
-        noise = by_worker(gradient**2, place**2) + 1
-        slopes = _credence(trend**2 / noise)[:, None] * trend / noise
+        # Squared gradients measure the noise even where an answer's labels are not independent.
+        precision = by_worker(gradient**2 + _LEAST_NOISE, place**2) + 1 / _SLOPE_VARIANCE
+        support = (trend**2 / precision - np.log(precision * _SLOPE_VARIANCE)).sum(axis=1) / 2
+        slopes = _chance_uneven(support)[:, None] * trend / precision
         centres = by_worker(np.ones(len(answers)), place) / count[:, None]
         return cls(slopes.astype(np.float32), -(slopes * centres).sum(axis=1).astype(np.float32))
 
@@ -112,11 +122,13 @@ def lift_gradient(
     return gradient
 
 
-def _credence(squares: Floats) -> Floats:
-    """A James-Stein factor for each row of squared z-scores: zero where chance would do."""
-    dimensions, total = squares.shape[1], squares.sum(axis=1)
-    by_chance = dimensions + 3 * np.sqrt(2 * dimensions)  # three deviations of a chi-square
-    return 1 - by_chance / np.maximum(total, by_chance)
+def _chance_uneven(support: Floats) -> Floats:
+    """From each worker's log Bayes factor, and the share of uneven workers that all suggest."""
+    share = np.array(0.1)
+    for _ in range(30):
+        chances = sigmoid(log_odds(share) + support)
+        share = (chances.sum() + 0.5) / (len(chances) + 5)
+    return np.where(chances < _NEGLIGIBLE, 0, chances)
 
 
 def _blocks(n_rows: int, n_labels: int, progress: Progress) -> Iterator[slice]:

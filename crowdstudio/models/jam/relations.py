@@ -3,14 +3,12 @@
 import numpy as np
 
 from crowdstudio.data import Bools, Floats
-from crowdstudio.models.jam.blend import Blend, Term, sample_of
+from crowdstudio.models.jam.blend import sample_of
 from crowdstudio.models.jam.clues import odds_per_unit
 from crowdstudio.models.odds import sigmoid
 
-_SHIFT = Term(0.0, shared_spread=1.0, label_spread=1.0)
-_PRIOR = Term(1.0, shared_spread=0.3, label_spread=0.1)
-_CLUE = Term(0.0, shared_spread=1.0, label_spread=0.3)
-_STEPS = 3
+_WEIGHT = 0.5  # the same workers answered the other labels, so their word counts half
+_STRONGEST = 1.5  # log odds
 _SURPRISES = 10  # that a label must have seen before it speaks for others
 
 
@@ -20,14 +18,10 @@ def with_other_labels(prior_score: Floats, belief: Floats, heard: Bools) -> Floa
     It runs once, after the rounds. Inside them, the habit of ticking only one label passes for a
     relation between labels, and inflates their frequencies.
     """
-    sample = sample_of(heard)
     surprise = (belief - sigmoid(prior_score)) * heard
-    clue = from_other_columns(surprise)
-    clue *= odds_per_unit(clue[sample], surprise[sample], exclusive=False)
-    blend = Blend(heard.shape[1], False, _SHIFT, [_PRIOR, _CLUE])
-    for _ in range(_STEPS):
-        blend.learn([prior_score[sample], clue[sample]], belief[sample], heard[sample])
-    return np.where(heard.any(axis=1, keepdims=True), blend([prior_score, clue]), prior_score)
+    clue, sample = from_other_columns(surprise), sample_of(heard)
+    clue *= _WEIGHT * odds_per_unit(clue[sample], surprise[sample], exclusive=False)
+    return prior_score + _STRONGEST * np.tanh(clue / _STRONGEST)
 
 
 def from_other_columns(values: Floats) -> Floats:

@@ -14,7 +14,7 @@ from crowdstudio.models.votes import vote_shares
 from crowdstudio.progress import Progress, Step
 
 _FIRST_STEPS = 4  # only the belief is carried into a fit, so the rest catches up in round one
-_MOMENTUM = 0.5
+_ROUNDS_AHEAD = (3, 15)
 _AUDITED = 10  # inferred labels that a randomly chosen decision is worth
 
 
@@ -26,11 +26,10 @@ def heard_cells(dataset: Dataset) -> Bools:
 
 
 class Rounds:
-    """Expectation maximisation, with momentum. Arrays are (items, labels)."""
+    """Expectation maximisation. Arrays are (items, labels)."""
 
     prior_score: Floats  # from how common each label is, and the features
     votes: Floats  # what the answers add
-    _score: Floats  # their sum
 
     def __init__(
         self, dataset: Dataset, heard: Bools, looks: Looks | None, earlier: Fit | None
@@ -39,29 +38,25 @@ class Rounds:
         self.crowd = ChoosingCrowd(dataset) if dataset.exclusive else Crowd(dataset)
         self.prior = Prior(dataset, heard, looks)
         self._lessons = _Lessons(dataset)
-        self.settled = False
         self.belief = _first_belief(dataset, earlier)
         if earlier and looks:
             self.prior.explained = float(earlier.state["explained"])
 
     def run(self, rounds: int, tolerance: float, progress: Progress) -> tuple[float, ...]:
-        """Each round's change in belief, until one is below `tolerance`."""
+        """Each round's change in belief, until less than `tolerance` seems left to come."""
         history: list[float] = []
-        while len(history) < rounds and not self.settled:
-            history.append(self._round(1 if history else _FIRST_STEPS, hurry=len(history) > 1))
+        while len(history) < rounds and _way_to_go(history) > tolerance:
+            history.append(self._round(1 if history else _FIRST_STEPS))
             progress(Step("Fitting", len(history), rounds, history[-1]))
-            self.settled = len(history) > 1 and history[-1] <= tolerance
         return tuple(history)
 
-    def _round(self, steps: int, hurry: bool) -> float:
+    def _round(self, steps: int) -> float:
         self.crowd.learn(self.belief, self._lessons.weights(self.prior.explained), steps)
         self.votes = self.crowd.votes()
         self.prior_score = self.prior.learn(self.belief, self.votes, steps)
 
-        score = self.prior_score + self.votes
-        ahead = score + _MOMENTUM * (score - self._score) if hurry else score
-        earlier, self._score = self.belief, score
-        self.belief = link_of(self._dataset.exclusive)(ahead)
+        earlier = self.belief
+        self.belief = link_of(self._dataset.exclusive)(self.prior_score + self.votes)
         self._dataset.decisions.clamp(self.belief, self._dataset.exclusive)
         return distance(self.belief, earlier)
 
@@ -75,6 +70,14 @@ class Rounds:
                 "explained": np.array(self.prior.explained),
             }
         )
+
+
+def _way_to_go(history: list[float]) -> float:
+    """The sum of the changes to come, if they go on shrinking as the last one did."""
+    if len(history) < 2:
+        return np.inf
+    before, last = history[-2:]
+    return last * float(np.clip(last / max(before - last, 1e-12), *_ROUNDS_AHEAD))
 
 
 def _first_belief(dataset: Dataset, earlier: Fit | None) -> Floats:
