@@ -26,7 +26,7 @@ class Arm:
         """With the usual title, and with another model if the strategy needs one."""
         if strategy is None:
             return cls(model.title, model)
-        return cls(strategy.name, strategy.model(model), strategy)
+        return cls(strategy.title, strategy.model(model), strategy)
 
     @property
     def name(self) -> str:

@@ -82,7 +82,8 @@ def _finding(table: Table) -> str:
     best = int(overall.best[0])
     leader = table.rows[best]
     close = np.flatnonzero(ran & (overall.verdicts(leader)[:, 0] == 0))
-    rivals = ", ".join(table.rows[row] for row in close if row != best)
+    names = [table.rows[row] for row in close if row != best]
+    rivals = " or ".join(names) if len(names) <= 2 else f"{len(names)} of the others"
     text = f"{leader} leads" + (f", but not surely ahead of {rivals}." if rivals else ".")
     if table.axis and not table.axis.is_setting:
         means = table.mean[best]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QMenu, QStackedWidget
+from PySide6.QtWidgets import QBoxLayout, QMenu, QStackedWidget
 
 from crowdstudio.analysis.metrics import METRICS
 from crowdstudio.gui.dialogs import ask_save_path
@@ -13,6 +13,7 @@ from crowdstudio.gui.scales import series_color
 from crowdstudio.gui.session import Session
 from crowdstudio.gui.text import escaped
 from crowdstudio.gui.widgets.basics import (
+    GAP,
     Button,
     Card,
     Choice,
@@ -28,7 +29,8 @@ from crowdstudio.gui.widgets.table import Column, Table
 from crowdstudio.lab.saving import save_figure, save_scores
 from crowdstudio.lab.wording import Digest, Sheet
 
-_ROWS_IN_VIEW = 6
+_ROWS_IN_VIEW = 5
+_WIDEST_COLUMN, _WIDEST_TABLE = 220, 540
 
 
 class ResultsCard(Card):
@@ -53,16 +55,8 @@ class ResultsCard(Card):
         self.key = label("", "muted", wrap=True)
         self.empty = EmptyState()
         tools = row((self._heading, 1), self.table_choice, self.metric_choice, self.export_button)
-        shown = (
-            tools,
-            self.finding,
-            self.caption,
-            self.problems,
-            (self.plot, 1),
-            self.legend,
-            self.table,
-            self.key,
-        )
+        self._views = column((column((self.plot, 1), self.legend), 1), self.table, gap=GAP)
+        shown = tools, self.finding, self.caption, self.problems, (self._views, 1), self.key
         self._stack = QStackedWidget()
         self._stack.addWidget(self.empty)
         self._stack.addWidget(boxed(column(*shown)))
@@ -108,14 +102,28 @@ class ResultsCard(Card):
         table = sheet.table
         self.metric_choice.setToolTip(escaped(METRICS[table.metric].help))
         self.table.set_columns(_columns(sheet))
-        self.table.resizeColumnsToContents()
-        self.table.setFixedHeight(28 * min(len(table.rows), _ROWS_IN_VIEW) + 44)
+        self._arrange(curves=table.axis is not None, n_rows=len(table.rows))
         self.legend.set_entries([(name, series_color(n)) for n, name in enumerate(table.columns)])
         self.legend.setVisible(table.axis is None and len(table.columns) > 1)
         self.finding.setText(sheet.finding)
         self.finding.setVisible(bool(sheet.finding))
         self.key.setText(sheet.key)
         self._draw_plot()
+
+    def _arrange(self, curves: bool, n_rows: int) -> None:
+        """Curves need width, so their table goes below; dots need height, so theirs goes beside."""
+        header = self.table.horizontalHeader()
+        for number in range(header.count()):
+            wanted = max(self.table.sizeHintForColumn(number), header.sectionSizeHint(number))
+            header.resizeSection(number, min(wanted + GAP, _WIDEST_COLUMN))
+        self.table.setMinimumSize(0, 0)
+        self.table.setMaximumSize(self.maximumSize())
+        if curves:
+            self._views.setDirection(QBoxLayout.Direction.TopToBottom)
+            self.table.setFixedHeight(28 * min(n_rows, _ROWS_IN_VIEW) + 44)
+        else:
+            self._views.setDirection(QBoxLayout.Direction.RightToLeft)
+            self.table.setFixedWidth(min(header.length() + GAP, _WIDEST_TABLE))
 
     def _draw_plot(self) -> None:
         self.plot.show_table(self.sheet.table, self.table.current)

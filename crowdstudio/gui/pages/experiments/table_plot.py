@@ -50,7 +50,7 @@ class TablePlot(Plot):
     def _dots(self, table: Table) -> None:
         self.set_titles(METRICS[table.metric].title, "")
         self.set_ticks("bottom", None)
-        self.set_ticks("left", [shortened(name) for name in table.rows])
+        self.set_ticks("left", [shortened(name, 18) for name in table.rows])
         self.plotItem.setYRange(-0.5, len(table.rows) - 0.5, padding=0)
         for column, (mean, spread) in enumerate(zip(table.mean.T, table.deviation.T, strict=True)):
             done, tone = np.flatnonzero(~np.isnan(mean)), color(series_color(column))
