@@ -77,7 +77,10 @@ def _studies(given: Input, sets: list[str], protocol: Protocol) -> dict[str, Stu
     sources = given.sources
     first = (*sources.answers, sources.features or sources.images or sources.truth)[0]
     assert first is not None
-    if not (sets or (protocol.data and first.is_dir() and sources == Sources(answers=(first,)))):
+    one_folder = first.is_dir() and sources == Sources(answers=(first,))
+    if sets and not one_folder:
+        raise click.UsageError("--sets chooses among a folder's data sets. Give only that folder.")
+    if not (one_folder and (sets or protocol.data)):
         return {first.stem: given.study()}
     with progress_bar() as progress:
         return {name: load_set(first, name, progress) for name in sets or protocol.data}

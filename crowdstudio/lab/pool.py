@@ -5,7 +5,7 @@ import tempfile
 import time
 import typing
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from crowdstudio.progress import Cancelled, Progress, Step
 Finished = tuple[Trial, Outcome]
 _POLL_SECONDS = 0.1
 _CONNECT_SECONDS = 10
+_WORKER_SECONDS = 60  # a cluster that scales on demand takes a while to start its first worker
 _WAITING = Step("Waiting for trials")
 
 
@@ -106,13 +107,19 @@ class _FileFlag:
 def _processes(count: int) -> Iterator[tuple[dict[str, Any], Flag]]:
     with tempfile.TemporaryDirectory(prefix="crowdstudio-") as folder:
         config = {"backend": "loky", "n_jobs": count, "mmap_mode": "c"}
-        yield config, _FileFlag(Path(folder) / "stop")
+        try:
+            yield config, _FileFlag(Path(folder) / "stop")
+        except BrokenExecutor as error:
+            raise CrowdStudioError(
+                "A process was ended, most likely for lack of memory. Finished trials are kept;"
+                " run again with fewer processes (--jobs)."
+            ) from error
 
 
 @contextmanager
 def _cluster(address: str) -> Iterator[tuple[dict[str, Any], Flag]]:
     try:
-        from distributed import Client, Event
+        from distributed import Client, Event, KilledWorker
     except ImportError:
         raise CrowdStudioError(
             'Running on a cluster needs Dask. Install it with: pip install "crowdstudio[dask]"'
@@ -125,4 +132,11 @@ def _cluster(address: str) -> Iterator[tuple[dict[str, Any], Flag]]:
             " tcp://host:8786, and that the scheduler is running."
         ) from error
     with client:
-        yield {"backend": "dask", "client": client, "n_jobs": -1}, Event(client=client)
+        config = {"backend": "dask", "n_jobs": -1, "wait_for_workers_timeout": _WORKER_SECONDS}
+        try:
+            yield {**config, "client": client}, Event(client=client)
+        except (OSError, CancelledError, KilledWorker) as error:
+            raise CrowdStudioError(
+                f"The cluster at {address} has no workers, or lost them. Finished trials are kept;"
+                " start workers that have CrowdStudio installed, and run again."
+            ) from error

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,7 +68,9 @@ def _code_digest() -> str:
 
 def perform(trials: list[Trial], progress: Progress) -> Iterator[Outcome]:
     """Run trials of one repeat of one case, drawing its answers once."""
-    # Sums in another order round differently, so every machine gets one thread a trial.
+    # Sums in another order round differently, so every machine gets one thread a trial. The
+    # limit reaches only the libraries that are already loaded.
+    import_module("sklearn.metrics")
     with threadpool_limits(1):
         draw = trials[0].case.draw(trials[0].seed, progress)
         for trial in trials:

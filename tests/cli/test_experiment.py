@@ -59,6 +59,7 @@ def test_a_simulated_crowd_is_called_simulated(run, folder):
     ("arguments", "message"),
     [
         (("li-table-1", "data"), "emotions: is not a folder with answers.csv or truth.csv"),
+        (("models", "data/tiny/answers.csv", "--sets", "tiny"), "Give only that folder"),
         (("models", "--truth", "data/tiny/truth.csv"), "--crowd mix"),
         (("li-active-1", "data/tiny/answers.csv"), "needs features"),
         (("models", "data/tiny/answers.csv", "--repeats", 0), "repeats cannot be 0"),

@@ -14,6 +14,7 @@ from tests.crowds import simulated
 
 STUDIES = {"mine": simulated(80)}
 QUICK = ('arms = ["mv", "ds"]', "repeats = 3", "crowd = { workers = 6, regional = 0 }")
+LOOPBACK = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
 
 
 @pytest.fixture
@@ -24,8 +25,7 @@ def planned(protocol):
 @pytest.fixture(scope="module")
 def cluster():
     distributed = pytest.importorskip("distributed", reason="needs the dask extra")
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(host="127.0.0.1", scheduler_port=0, **options) as cluster:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
         yield cluster
 
 
@@ -69,6 +69,16 @@ def test_a_scheduler_that_does_not_answer_is_a_plain_message(planned, monkeypatc
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(CrowdStudioError, match="No Dask scheduler answers"):
             run(planned, scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
+
+
+def test_a_cluster_without_workers_is_a_plain_message(planned, monkeypatch):
+    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
+    monkeypatch.setattr(pool, "_WORKER_SECONDS", 0.2)
+    with (
+        distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty,
+        pytest.raises(CrowdStudioError, match="has no workers"),
+    ):
+        run(planned, scheduler=empty.scheduler_address)
 
 
 def test_without_dask_the_extra_is_named(planned, monkeypatch):
