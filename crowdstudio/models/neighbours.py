@@ -8,9 +8,11 @@ from crowdstudio.data import Floats, Ints
 from crowdstudio.progress import Progress, Step, silent
 
 _EXACT_UP_TO = 6000
-_BLOCK_CELLS = 1_000_000  # distances held at once
+_BLOCK_CELLS = 250_000  # distances held at once
 _LEAF = 400
 _TREES = 3
+_OUTLINE = 16
+_MERGED_AT_ONCE = 4096
 _STAGE = "Finding similar items"
 
 
@@ -26,14 +28,17 @@ def nearest(points: Floats, k: int, progress: Progress = silent) -> Ints:
         return np.zeros((len(points), 0), np.int32)
     points = points - points.mean(axis=0)
     if len(points) <= _EXACT_UP_TO:
-        return _search(points, points, k, progress)[0]
+        return _nearest_first(*_search(points, points, k, progress))
     return _search_forest(points, k, progress)
 
 
 def nearest_among(points: Floats, queries: Floats, k: int, progress: Progress = silent) -> Ints:
     """The exact nearest `points` to each query, nearest first. Shape (queries, min(k, n))."""
     centre = points.mean(axis=0)
-    return _search(points - centre, queries - centre, min(k, len(points)), progress)[0]
+    k = min(k, len(points))
+    if not k:
+        return np.zeros((len(queries), 0), np.int32)
+    return _nearest_first(*_search(points - centre, queries - centre, k, progress))
 
 
 def _search(points: Floats, queries: Floats, k: int, progress: Progress) -> tuple[Ints, Floats]:
@@ -54,29 +59,65 @@ def _search(points: Floats, queries: Floats, k: int, progress: Progress) -> tupl
 
 
 def _smallest(values: Floats, k: int) -> tuple[Ints, Floats]:
-    """The columns and values of each row's k smallest, in order."""
-    columns = np.argpartition(values, k - 1, axis=1)[:, :k]
-    chosen = np.take_along_axis(values, columns, axis=1)
-    order = chosen.argsort(axis=1)
-    return np.take_along_axis(columns, order, axis=1), np.take_along_axis(chosen, order, axis=1)
+    """The columns and values of each row's k smallest, in no order."""
+    # Finding the k-th value and comparing is several times faster than `argpartition`.
+    kth = np.partition(values, k - 1, axis=1)[:, k - 1 : k]
+    cells = np.flatnonzero(values <= kth)
+    if len(cells) == len(values) * k:
+        columns = cells.reshape(-1, k) % values.shape[1]
+    else:
+        columns = _break_ties(values, kth, k)
+    return columns, np.take_along_axis(values, columns, axis=1)
+
+
+def _break_ties(values: Floats, kth: Floats, k: int) -> Ints:
+    chosen = values <= kth
+    tied = chosen.sum(axis=1) > k
+    columns = np.empty((len(values), k), np.intp)
+    columns[tied] = np.argpartition(values[tied], k - 1, axis=1)[:, :k]
+    columns[~tied] = np.flatnonzero(chosen[~tied]).reshape(-1, k) % values.shape[1]
+    return columns
+
+
+def _nearest_first(found: Ints, distances: Floats) -> Ints:
+    return np.take_along_axis(found, distances.argsort(axis=1), axis=1)
 
 
 def _search_forest(points: Floats, k: int, progress: Progress) -> Ints:
-    rng = np.random.default_rng(0)
-    found = np.full((len(points), k), -1, np.int32)
-    distances = np.full((len(points), k), np.inf, np.float32)
+    rng, outline = np.random.default_rng(0), _outline(points)
+    found = np.empty((len(points), _TREES, k), np.int32)
+    distances = np.empty((len(points), _TREES, k), np.float32)
     done = 0
-    for _ in range(_TREES):
-        for leaf in _leaves(points, max(_LEAF, 4 * k), rng):
+    for tree in range(_TREES):
+        for leaf in _leaves(outline, max(_LEAF, 4 * k), rng):
             members = points[leaf]
-            local, gaps = _search(members, members, k, silent)
-            known, offered = found[leaf], leaf[local]
-            gaps[(offered[:, :, None] == known[:, None, :]).any(axis=2)] = np.inf
-            best, distances[leaf] = _smallest(np.hstack([distances[leaf], gaps]), k)
-            found[leaf] = np.take_along_axis(np.hstack([known, offered]), best, axis=1)
+            local, distances[leaf, tree] = _search(members, members, k, silent)
+            found[leaf, tree] = leaf[local]
             done += len(leaf)
             progress(Step(_STAGE, done, _TREES * len(points)))
-    return found
+    best = np.empty((len(points), k), np.int32)
+    for start in range(0, len(points), _MERGED_AT_ONCE):
+        rows = slice(start, start + _MERGED_AT_ONCE)
+        best[rows] = _best_distinct(found[rows], distances[rows])
+        progress(Step(_STAGE, done, done))
+    return best
+
+
+def _best_distinct(found: Ints, distances: Floats) -> Ints:
+    """The k nearest different points among what each tree offers (n, trees, k)."""
+    n, _, k = found.shape
+    found, distances = found.reshape(n, -1), distances.reshape(n, -1)
+    order = found.argsort(axis=1)
+    found, distances = (np.take_along_axis(values, order, axis=1) for values in (found, distances))
+    distances[:, 1:][found[:, 1:] == found[:, :-1]] = np.inf
+    columns, distances = _smallest(distances, k)
+    return _nearest_first(np.take_along_axis(found, columns, axis=1), distances)
+
+
+def _outline(points: Floats) -> Floats:
+    """Centred points in their few widest directions, which are all that the trees cut along."""
+    sample = points[:: max(1, len(points) // _EXACT_UP_TO)]
+    return points @ np.linalg.eigh(sample.T @ sample)[1][:, -_OUTLINE:]
 
 
 def _leaves(points: Floats, size: int, rng: np.random.Generator) -> Iterator[Ints]:
@@ -87,10 +128,10 @@ def _leaves(points: Floats, size: int, rng: np.random.Generator) -> Iterator[Int
         if len(group) <= size:
             yield group
             continue
-        sample = points[rng.choice(group, 128)]
+        sample = points[group[rng.integers(len(group), size=128)]]
         sample -= sample.mean(axis=0)
         # One step of the power method: wide enough to cut well, random enough for trees to differ.
         direction = (sample @ sample[0]) @ sample
         half = len(group) // 2
-        order = np.argpartition(points[group] @ direction, half)
+        order = np.argpartition(points.take(group, axis=0) @ direction, half)
         pending += [group[order[:half]], group[order[half:]]]
