@@ -122,6 +122,7 @@ def test_a_removed_label_stays_away_until_undo(pets):
     pets.remove_label("dog")
     pets.add(loaded(("c", "w1", "dog")))
     assert (said(pets)["c", "w1"], decided(pets)) == ("-cat", {"a": "+cat"})
+    assert 'removed labels: "dog"' in pets.study().notes[-1]
     pets.undo()
     assert (said(pets)["c", "w1"], decided(pets)) == ("-cat +dog", {"a": "+cat +dog"})
 

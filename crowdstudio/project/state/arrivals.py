@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from crowdstudio.data import AnswerLog, Features
-from crowdstudio.formats.intake import counted
+from crowdstudio.data.limits import check_size
+from crowdstudio.formats.intake import counted, some
 from crowdstudio.progress import Progress
 from crowdstudio.project.sources import Loaded
 from crowdstudio.project.state.decided import verdict_arrays
@@ -25,17 +26,20 @@ def add_loaded(store: Store, replay: Replay, loaded: Loaded, progress: Progress)
         with store.editing(arrays, holdings, progress) as edit:
             book, before = replay.labels(store.state), replay.study(store.state).dataset
             labels = book.numbered(log.labels)
+            asked = sorted({*book.ids, *dict(labels)})
+            check_size(len(holdings.items), len(asked), len(before.answers) + len(log))
+            if removed := [name for name in log.labels if book.was_removed(name)]:
+                notes.append(f"Left out what was said of removed labels: {some(removed)}.")
             # Only a project's first word can show this. A few single ticks later on mean nothing.
             untouched = not len(before.answers) and not len(before.decisions)
-            looks_exclusive = study.dataset.exclusive if untouched else False
             edit.terms = study.terms
             edit.record(
                 Kind.IMPORT,
                 f"importing {counted(len(log), 'answer')}",
                 labels=labels,
-                asked=sorted({*book.ids, *dict(labels)}),
+                asked=asked,
                 exclusive=sources.exclusive,
-                looks_exclusive=looks_exclusive,
+                looks_exclusive=untouched and study.dataset.exclusive,
                 files=[path.name for path in sources.answers],
                 format=loaded.format,
                 notes=[*study.notes, *notes],

@@ -74,6 +74,9 @@ class LabelBook:
         number = self.find(name)
         return None if number is None else self._name_of[number]
 
+    def was_removed(self, name: str) -> bool:
+        return self.find(name) is not None and self.current_name(name) is None
+
     def numbered(self, names: Sequence[str]) -> list[tuple[int, str]]:
         """Each name with its id, which is a fresh one if the project has no such label."""
         fresh = iter(self.fresh_ids(len(names)))
