@@ -28,7 +28,8 @@ def show_keys(parent: QWidget) -> None:
         ("?", "This list"),
     ):
         form.addRow(label(keys, "strong"), label(effect))
-    dialog = QDialog(parent, windowTitle="Keys")
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Keys")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     close = Button("Close", dialog.accept, role="primary")
     close.setDefault(True)

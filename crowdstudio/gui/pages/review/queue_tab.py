@@ -137,7 +137,7 @@ class QueueTab(Desk):
         self.session.look_at(item)
         self.similar.show_item(item)
         self._show_answers(item)
-        left, done = self.walk.n_ahead, np.count_nonzero(np.bincount(dataset.decisions.item))
+        left, done = self.walk.n_ahead, int(np.count_nonzero(np.bincount(dataset.decisions.item)))
         self.set_progress(done, done + left, f"{done:,} decided · {left:,} left in this queue")
 
     def _show_answers(self, item: int) -> None:

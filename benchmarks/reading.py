@@ -1,0 +1,180 @@
+"""Time and memory of `crowdstudio inspect` on large simulated files, each in its own process.
+
+python -m benchmarks.reading [NAME...]
+"""
+
+import csv
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import click
+import numpy as np
+
+N_ITEMS, PER_ITEM, N_WORKERS, N_DIMENSIONS = 100_000, 5, 1_000, 128
+LABELS = [f"label_{number}" for number in range(20)]
+WHEN = "2024-03-01T10:00:00.000Z"
+
+Answer = tuple[int, str, list[str]]
+
+_MEASURED = """
+import resource, sys, time
+from crowdstudio.__main__ import main
+status = main(["inspect", "--json", *sys.argv[1:]])
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print(time.process_time(), peak / (1e6 if sys.platform == "darwin" else 1e3), file=sys.stderr)
+sys.exit(status)
+"""
+
+
+def answers() -> Iterator[Answer]:
+    rng = np.random.default_rng(0)
+    for item in range(N_ITEMS):
+        first = int(rng.integers(N_WORKERS))
+        for turn, ticks in enumerate((rng.random((PER_ITEM, len(LABELS))) < 0.12).tolist()):
+            labels = [label for label, ticked in zip(LABELS, ticks, strict=True) if ticked]
+            yield item, f"w{(first + turn) % N_WORKERS}", labels
+
+
+def url(item: int) -> str:
+    return f"https://example.org/photos/{item}.jpg"
+
+
+def table(path: Path, header: list[str], row: Callable[..., list[object]]) -> list[object]:
+    with path.open("w", newline="") as stream:
+        writer = csv.writer(stream, delimiter="\t" if path.suffix == ".tsv" else ",")
+        writer.writerow(header)
+        writer.writerows(row(*answer) for answer in answers())
+    return [path]
+
+
+def tag_lists(folder: Path) -> list[object]:
+    header = ["item", "worker", "labels"]
+    return table(folder / "tags.csv", header, lambda i, w, yes: [f"{i}.jpg", w, "|".join(yes)])
+
+
+def with_features(folder: Path, suffix: str) -> list[object]:
+    items, path = [f"{item}.jpg" for item in range(N_ITEMS)], folder / f"features{suffix}"
+    values = np.random.default_rng(0).normal(size=(N_ITEMS, N_DIMENSIONS)).astype(np.float32)
+    if suffix == ".npz":
+        np.savez(path, items=items, features=values)
+    else:
+        with path.open("w") as stream:
+            print("item", *(f"f{n}" for n in range(N_DIMENSIONS)), sep=",", file=stream)
+            for item, row in zip(items, values, strict=True):
+                print(item + ",%.5f" * N_DIMENSIONS % tuple(row.tolist()), file=stream)
+    return [*tag_lists(folder), "--features", path]
+
+
+def mturk(folder: Path) -> list[object]:
+    header = ["HITId", "Title", "Reward", "WorkerId", "AssignmentStatus", "SubmitTime"]
+    header += ["WorkTimeInSeconds", "Input.image_url", "Answer.taskAnswers"]
+
+    def row(item: int, worker: str, yes: list[str]) -> list[object]:
+        form = json.dumps([{"tags": {label: label in yes for label in LABELS}}])
+        when = "Mon Aug 10 09:48:41 PDT 2020"
+        return [f"H{item}", "Tag the image", "$0.05", worker, "Approved", when, 9, url(item), form]
+
+    return table(folder / "mturk.csv", header, row)
+
+
+def toloka(folder: Path) -> list[object]:
+    header = ["INPUT:image", "OUTPUT:tags"]
+    header += [f"ASSIGNMENT:{name}" for name in ("worker_id", "status", "started", "submitted")]
+
+    def row(item: int, worker: str, yes: list[str]) -> list[object]:
+        return [url(item), json.dumps(dict.fromkeys(yes, True)), worker, "APPROVED", WHEN, WHEN]
+
+    return table(folder / "toloka.tsv", header, row)
+
+
+def appen(folder: Path) -> list[object]:
+    header = ["_unit_id", "_created_at", "_started_at", "_worker_id", "tags", "image_url", "title"]
+    when = "8/20/2018 16:46:03"
+    return table(
+        folder / "appen.csv",
+        header,
+        lambda i, worker, yes: [i, when, when, worker, "\n".join(yes), url(i), f"Photo {i}"],
+    )
+
+
+def zooniverse(folder: Path) -> list[object]:
+    header = ["classification_id", "user_name", "workflow_id", "workflow_version", "created_at"]
+    header += ["metadata", "annotations", "subject_data", "subject_ids"]
+    metadata = json.dumps({"started_at": WHEN, "finished_at": WHEN})
+
+    def row(item: int, worker: str, yes: list[str]) -> list[object]:
+        tasks = json.dumps([{"task": "T0", "task_label": "What is here?", "value": yes}])
+        subject = json.dumps({item: {"retired": None, "Filename": f"{item}.jpg"}})
+        return [1, worker, 9, "3.10", "2024-03-01 10:00:00 UTC", metadata, tasks, subject, item]
+
+    return table(folder / "zooniverse.csv", header, row)
+
+
+def label_studio(folder: Path) -> list[object]:
+    path, given = folder / "label_studio.json", answers()
+    with path.open("w") as stream:
+        for item in range(N_ITEMS):
+            annotations = [
+                {
+                    "completed_by": {"id": 1, "email": f"{worker}@example.org"},
+                    "result": [{"from_name": "tags", "type": "choices", "value": {"choices": yes}}],
+                    "was_cancelled": False,
+                    "ground_truth": False,
+                    "lead_time": 4.2,
+                    "created_at": WHEN,
+                    "updated_at": WHEN,
+                }
+                for _, (_, worker, yes) in zip(range(PER_ITEM), given, strict=False)
+            ]
+            task = {"id": item, "data": {"image": url(item)}, "annotations": annotations}
+            stream.write(("," if item else "[") + json.dumps(task))
+        stream.write("]")
+    return [path]
+
+
+def prodigy(folder: Path) -> list[object]:
+    path, options = folder / "prodigy.jsonl", [{"id": label, "text": label} for label in LABELS]
+    with path.open("w") as stream:
+        for item, worker, yes in answers():
+            record = {"image": url(item), "options": options, "accept": yes, "answer": "accept"}
+            print(json.dumps({**record, "_input_hash": item, "_annotator_id": worker}), file=stream)
+    return [path]
+
+
+WRITERS: dict[str, Callable[[Path], list[object]]] = {
+    "tag-lists": tag_lists,
+    "features-csv": lambda folder: with_features(folder, ".csv"),
+    "features-npz": lambda folder: with_features(folder, ".npz"),
+    "mturk": mturk,
+    "toloka": toloka,
+    "appen": appen,
+    "zooniverse": zooniverse,
+    "label-studio": label_studio,
+    "prodigy": prodigy,
+}
+
+
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, type=click.Choice(list(WRITERS)))
+def main(names: tuple[str, ...]) -> None:
+    print(f"{'input':14}{'MB':>6}{'answers':>9}{'wall s':>8}{'CPU s':>7}{'peak MB':>9}")
+    for name in names or WRITERS:
+        with tempfile.TemporaryDirectory() as folder:
+            arguments = map(str, WRITERS[name](Path(folder)))
+            size = sum(file.stat().st_size for file in Path(folder).iterdir()) / 1e6
+            start = time.perf_counter()
+            command = [sys.executable, "-c", _MEASURED, *arguments]
+            done = subprocess.run(command, capture_output=True, text=True, check=True)
+            wall = time.perf_counter() - start
+        cpu, peak = map(float, done.stderr.split()[-2:])
+        count = json.loads(done.stdout)["answers"]
+        print(f"{name:14}{size:6.0f}{count:9,}{wall:8.1f}{cpu:7.1f}{peak:9.0f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
