@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -38,7 +39,7 @@ def label_pairs(labels: Sequence[str], shares: Floats) -> bytes:
     mesh = axes.pcolormesh(shares, cmap=_BLUES, vmin=0, vmax=top, edgecolors="white", linewidth=1)
     middles = np.arange(len(labels)) + 0.5
     names = [_shortened(label) for label in labels]
-    text = {"parse_math": False, "fontsize": min(9, 150 / len(labels))}
+    text: dict[str, Any] = {"parse_math": False, "fontsize": min(9, 150 / len(labels))}
     axes.set_xticks(middles, names, rotation=35, ha="right", rotation_mode="anchor", **text)
     axes.set_yticks(middles, names, **text)
     axes.invert_yaxis()
@@ -80,8 +81,9 @@ def worker_rates(cards: Sequence[Scorecard]) -> bytes:
     for flag, (colour, marker) in _MARKS.items():
         if rates := [(card.false_rate, card.hit_rate) for card in cards if card.flag == flag]:
             size = 60 if len(cards) < 100 else 22
-            look = {"marker": marker, "edgecolors": "white", "linewidths": 0.6, "zorder": 3}
-            axes.scatter(*np.transpose(rates), size, colour, label=flag or "no flag", **look)
+            look: dict[str, Any] = {"marker": marker, "edgecolors": "white", "linewidths": 0.6}
+            false, hit = np.transpose(rates)
+            axes.scatter(false, hit, size, colour, label=flag or "no flag", zorder=3, **look)
     axes.legend(loc="lower right", frameon=False, fontsize=8.5, labelcolor=_MUTED)
     return _svg(figure)
 

@@ -31,7 +31,7 @@ def paint_item(
     painter.save()
     painter.setRenderHints(_SMOOTH)
     if pixmap is not None and not pixmap.isNull():
-        _paint_pixmap(painter, box, pixmap, crop)
+        paint_pixmap(painter, box, pixmap, crop)
     else:
         painter.fillPath(_rounded(box), color("hover"))
         if path is None:
@@ -49,7 +49,7 @@ def _rounded(box: QRectF) -> QPainterPath:
     return path
 
 
-def _paint_pixmap(painter: QPainter, box: QRectF, pixmap: QPixmap, crop: bool) -> None:
+def paint_pixmap(painter: QPainter, box: QRectF, pixmap: QPixmap, crop: bool) -> None:
     mode = Qt.AspectRatioMode
     size = pixmap.size().toSizeF()
     size.scale(box.size(), mode.KeepAspectRatioByExpanding if crop else mode.KeepAspectRatio)
