@@ -15,7 +15,7 @@ def large_case(n_items: int = 100_000, n_workers: int = 1000) -> Study:
     # Steps that add up to less than a full turn give each item distinct workers.
     steps = rng.integers(1, n_workers // ANSWERS_PER_ITEM, (n_items, ANSWERS_PER_ITEM))
     worker = (rng.integers(n_workers, size=(n_items, 1)) + steps.cumsum(axis=1)).ravel() % n_workers
-    hit, false = np.float32(rng.uniform([0.4, 0.005], [0.95, 0.08], (n_workers, 2)).T)
+    hit, false = rng.uniform([0.4, 0.005], [0.95, 0.08], (n_workers, 2)).T.astype(np.float32)
     chance = np.where(truth[item], hit[worker, None], false[worker, None])
     signs = np.where(rng.random(chance.shape, np.float32) < chance, np.int8(1), np.int8(-1))
     values = rng.standard_normal((n_items, DIMENSIONS), np.float32)

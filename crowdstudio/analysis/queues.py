@@ -48,7 +48,7 @@ def differs_from_majority(fit: Fit, dataset: Dataset) -> Bools:
     if fit.exclusive:
         shares = ticks / np.maximum(asked, 1)
         return (shares * fit.calls).sum(axis=1) < shares.max(axis=1)
-    return np.where(fit.calls, 2 * ticks < asked, 2 * ticks > asked).any(axis=1)
+    return np.where(fit.calls, 2 * ticks < asked, 2 * ticks > asked).sum(axis=1) > 0
 
 
 def undecided(dataset: Dataset, label: int | None = None) -> Bools:

@@ -108,7 +108,8 @@ def _best_distinct(found: Ints, distances: Floats) -> Ints:
     n, _, k = found.shape
     found, distances = found.reshape(n, -1), distances.reshape(n, -1)
     order = found.argsort(axis=1)
-    found, distances = (np.take_along_axis(values, order, axis=1) for values in (found, distances))
+    found = np.take_along_axis(found, order, axis=1)
+    distances = np.take_along_axis(distances, order, axis=1)
     distances[:, 1:][found[:, 1:] == found[:, :-1]] = np.inf
     columns, distances = _smallest(distances, k)
     return _nearest_first(np.take_along_axis(found, columns, axis=1), distances)

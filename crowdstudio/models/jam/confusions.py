@@ -22,7 +22,7 @@ class Confusions:
         self._choices = choices
         self._right = np.arange(len(choices.label)), choices.label
         self._hits = hits
-        self._habits = np.ones(hits.log_odds.shape, np.float32)
+        self._habits: Floats = np.ones(hits.log_odds.shape, np.float32)
         self.log_chances = np.zeros_like(self._habits[choices.worker])
 
     def learn(self, belief: Floats, steps: int) -> None:

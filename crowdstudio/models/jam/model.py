@@ -84,7 +84,7 @@ class Jam(Model):
     def _looks(self, dataset: Dataset, heard: Bools, progress: Progress) -> Looks | None:
         if not self.features or dataset.features is None:
             return None
-        answered = heard.any(axis=1)
+        answered = np.asarray(heard.any(axis=1))
         if (answered & dataset.features.known).sum() < _FEWEST_EXAMPLES:
             return None
         return Looks(dataset.features, answered, self.neighbours, progress)

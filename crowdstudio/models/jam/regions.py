@@ -87,7 +87,7 @@ class Regions:
     ) -> Floats:
         """How the lifts change what each item's answers say. Shape (items, labels)."""
         answers, extra = dataset.answers, np.zeros(dataset.shape, np.float32)
-        uneven = np.flatnonzero(self.slopes.any(axis=1)[answers.worker])
+        uneven = np.flatnonzero(np.count_nonzero(self.slopes, axis=1)[answers.worker])
         for block in _blocks(len(uneven), dataset.n_labels, progress):
             rows = uneven[block]
             items, workers, signs = answers.item[rows], answers.worker[rows], answers.signs(rows)
