@@ -85,7 +85,7 @@ class Li(Strategy):
         def plan(pairs: Pairs, score: float) -> Plan:
             chances = fit.prior[pairs.items[0]]
             merit = {"lp": chances, "lu": -np.abs(chances - 0.5), "lr": rng.random(len(chances))}
-            wanted = top_labels(merit[self.label_rule], pairs.open.any(axis=0), self.labels)
+            wanted = top_labels(merit[self.label_rule], np.any(pairs.open, axis=0), self.labels)
             asked = pairs.open & wanted
             able = np.flatnonzero(asked.sum(axis=1) == asked.sum(axis=1).max())
             skill = np.zeros(len(able))
@@ -115,7 +115,7 @@ class Sac(Strategy):
 
         def plan(pairs: Pairs, bound: float) -> Plan:
             item = pairs.items[0]
-            asked = top_labels(closeness[item], pairs.open.any(axis=0), 1)
+            asked = top_labels(closeness[item], np.any(pairs.open, axis=0), 1)
             able = pairs.take(pairs.open[:, asked][:, 0])
             row = best_of(_preference(fit, pool, able)[:, asked][:, 0], rng)
             return Plan(able.workers[[row]], asked[None], float(closeness[item, asked][0]))

@@ -78,7 +78,7 @@ class Pool:
         hired = self.can_hire()[workers]
         items, workers = items[hired], workers[hired]
         labels = self.open_labels(items, workers)
-        return Pairs(items, workers, labels).take(labels.any(axis=1))
+        return Pairs(items, workers, labels).take(np.any(labels, axis=1))
 
     def pairs(self, items: Ints, workers: Ints | None = None) -> Pairs:
         """The open pairs of `items`, grouped in their order, with `workers` or with anyone."""
@@ -108,7 +108,7 @@ class Pool:
 
     def open_items(self) -> Ints:
         """The items that somebody can still be asked about, ascending."""
-        is_open = self._cells.any(axis=1)
+        is_open = np.any(self._cells, axis=1)
         doubtful = is_open.copy()
         if self.market.available is None:
             # An item is surely open while there are more workers to hire than it has met.

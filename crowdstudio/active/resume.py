@@ -22,7 +22,7 @@ def still_named(run: Run, dataset: Dataset) -> Run:
 
 def with_arrivals(run: Run, dataset: Dataset, market: Market, pending: Sequence[Query]) -> Run:
     """A real run with the replies that `dataset` holds: less those undone, plus those now in."""
-    run = _keeping(run, _recorded(run.replies, dataset).any(axis=1))
+    run = _keeping(run, np.any(_recorded(run.replies, dataset), axis=1))
     waiting = {(query.item, query.worker, label) for query in pending for label in query.labels}
     is_out = [any((q.item, q.worker, label) in waiting for label in q.labels) for q in run.sent]
     closed = [query for query, out in zip(run.sent, is_out, strict=True) if not out]

@@ -13,7 +13,8 @@ from crowdstudio.gui.pages.ask.asker import Asker
 from crowdstudio.gui.widgets.basics import Button, Choice, column, label, named, row
 from crowdstudio.project.asking import Order
 
-_FORMATS = {None: "A plain table (CSV)", **{key: each.title for key, each in PLATFORMS.items()}}
+_FORMATS: dict[str | None, str] = {None: "A plain table (CSV)"}
+_FORMATS |= {key: platform.title for key, platform in PLATFORMS.items()}
 
 
 class BatchDialog(QDialog):

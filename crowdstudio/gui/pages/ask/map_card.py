@@ -7,6 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 
 from crowdstudio.active.advice import Advice
+from crowdstudio.active.questions import Named
 from crowdstudio.active.walk import Walk
 from crowdstudio.analysis.queues import uncertainty
 from crowdstudio.data import Array, Floats, Ints
@@ -91,7 +92,8 @@ class MapCard(Card):
 
 def _picture(walk: Walk, advice: Advice | None, choice: int) -> _Picture:
     values, low, high = _values(walk, advice, choice)
-    queries = [*walk.run.replies, *walk.pending, *walk.run.draft][-_MOST_MARKED:]
+    queries: list[Named] = [*walk.run.replies, *walk.pending, *walk.run.draft]
+    del queries[:-_MOST_MARKED]
     busiest = Counter(query.worker for query in queries).most_common(len(_WORKER_TONES))
     tones = dict(zip(sorted(name for name, _ in busiest), _WORKER_TONES, strict=False))
     workers = [(f"asked {shortened(name, 12)}", tone) for name, tone in tones.items()]

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
@@ -83,7 +84,7 @@ class RivalsCard(Card):
     def _fill_table(self, advice: Advice) -> None:
         seen, dataset, label = advice.prospects, advice.walk.dataset, advice.focus
         order = seen.ranking(advice.asked)
-        self._workers, can_ask = order.tolist(), seen.open[order].any(axis=1)
+        self._workers, can_ask = order.tolist(), np.any(seen.open[order], axis=1)
         name, now = shortened(dataset.labels[label], 20), percent(seen.belief[label])
         self.about.setText(f"Where each answer would move “{name}” from {now}")
 
