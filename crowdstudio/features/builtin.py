@@ -22,7 +22,7 @@ class Builtin:
 
     name: ClassVar[str] = "builtin"
     version: ClassVar[int] = 1
-    side: ClassVar[int] = _SIDE
+    side = _SIDE
     dimensions: ClassVar[int] = 340
 
     @classmethod
@@ -67,7 +67,7 @@ def _colours(hsv: Ints) -> Floats:
 
 def _layout(opponents: Floats) -> Floats:
     """Mean colours on a 4 x 4 grid, and how much they vary along and across each band."""
-    side: ClassVar[int] = len(opponents)
+    side = len(opponents)
     grid = opponents.reshape(4, side // 4, 4, side // 4, 3).mean(axis=(1, 3))
     bands = opponents.reshape(_BANDS, -1, side, 3)
     along, across = bands.std(axis=2).mean(axis=1), bands.std(axis=1).mean(axis=1)

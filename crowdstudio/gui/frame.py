@@ -118,12 +118,7 @@ class TopBar(QFrame):
     def _list_models(self) -> None:
         if self.model.count():
             return
-        kinds = []
-        for name in MODEL_NAMES:  # TEMPORARY
-            try:
-                kinds.append(model_class(name))
-            except ImportError:
-                kinds.append(type("M", (), {"title": name, "summary": ""}))
+        kinds = [model_class(name) for name in MODEL_NAMES]
         self.model.set_options(kind.title for kind in kinds)
         for number, kind in enumerate(kinds):
             self.model.setItemData(number, escaped(kind.summary), Qt.ItemDataRole.ToolTipRole)

@@ -139,7 +139,11 @@ def icon(name: str, tone: str = "muted") -> QIcon:
 @cache
 def _icon(name: str, tone: str, colors: Colors) -> QIcon:
     return qtawesome.icon(
-        f"ph.{name}", color=tone, color_on=colors.accent_text, color_disabled=colors.faint
+        f"ph.{name}",
+        color=tone,
+        color_active=tone,
+        color_on=colors.accent_text,
+        color_disabled=colors.faint,
     )
 
 

@@ -13,6 +13,7 @@ from crowdstudio.formats.file import file_at
 from crowdstudio.formats.intake import Intake, some
 from crowdstudio.formats.table import Table
 from crowdstudio.models import Fit
+from crowdstudio.project.fitting import project_thresholds
 from crowdstudio.project.project import Project
 from crowdstudio.project.sources import Loaded
 
@@ -25,7 +26,7 @@ def project_subject(project: Project, fit: Fit | None) -> Subject:
         urls=project.urls(),
         log=stored.log,
         excluded=stored.excluded,
-        thresholds=project.setting("thresholds", {}),
+        thresholds=project_thresholds(project),
         title=project.path.stem,
         description=project.setting("description", ""),
     )

@@ -28,7 +28,8 @@ class QualityCard(Card):
     def __init__(self, session: Session) -> None:
         self.truth = _Figure("Against truth")
         self.audited = _Figure("Audited")
-        self.audit = Button("Audit", lambda: session.go("review", "audit"))
+        self.audit = Button("Audit", self._open_audit)
+        self._session, self._begun = session, False
         self.audited.line.addWidget(self.audit)
         self.estimate = _Figure("The model's own estimate")
         self.estimate.value.setEnabled(False)
@@ -46,9 +47,13 @@ class QualityCard(Card):
         self.estimate.set_value(summary.estimated_f1, "Not a measurement; it tends to run high.")
 
     def show_audit(self, audit: Audit | None) -> None:
+        self._begun = audit is not None
+        self.audit.setText("Details" if self._begun else "Audit")
         if audit is None:
             self.audited.set_value(None, "Label a random sample to find out.")
             return
-        f1, sample = audit.models[0].overall.f1, counted(audit.n_items, "random item")
-        remark = f"All labels pooled, on {sample}: {f1.low:.2f} to {f1.high:.2f} (95%)."
-        self.audited.set_value(f1.value, remark)
+        f1, sample = audit.models[0].macro_f1, counted(audit.n_items, "random item")
+        self.audited.set_value(f1.value, f"On {sample}: {f1.low:.2f} to {f1.high:.2f} (95%).")
+
+    def _open_audit(self) -> None:
+        self._session.go("review", "results" if self._begun else "audit")

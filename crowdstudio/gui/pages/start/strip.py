@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from crowdstudio.gui.pictures import Pictures
 from crowdstudio.gui.theme import color, icon
-from crowdstudio.gui.widgets.picture import _paint_pixmap as paint_pixmap
+from crowdstudio.gui.widgets.picture import paint_pixmap
 
 _GAP = 6
 _CAPTION = 20
