@@ -67,7 +67,7 @@ def _split(text: str) -> list[str]:
 
 
 def _header(file: File, lines: Iterator[tuple[int, str]]) -> tuple[str, list[_Attribute]]:
-    relation, attributes = "", []
+    relation, attributes = "", list[_Attribute]()
     for number, line in lines:
         if line.lower().startswith("@data") and attributes:
             return relation, attributes

@@ -146,10 +146,11 @@ def file_at(path: str | Path, intake: Intake) -> File:
         if path.is_dir():
             raise InputError(path, "is a folder", "Name a file in it.")
         check_bytes(str(path), path.stat().st_size)
-        opener: Callable[[], IO[bytes]] = partial(path.open, "rb")
-        if not path.is_file():  # a pipe can be read only once
-            with path.open("rb") as pipe:
-                opener = partial(io.BytesIO, pipe.read())
+        piped = None if path.is_file() else path.read_bytes()  # a pipe can be read only once
+
+    def opener() -> IO[bytes]:
+        return path.open("rb") if piped is None else io.BytesIO(piped)
+
     return File(str(path), PurePosixPath(path.as_posix()), opener, intake)
 
 

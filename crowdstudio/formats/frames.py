@@ -64,6 +64,7 @@ def to_frame(dataset: Dataset) -> Any:
     items, workers, labels = (
         np.array(names, object) for names in (dataset.items, dataset.workers, dataset.labels)
     )
+    said: dict[str, Any]
     if not answers.complete.all():
         signs = answers.signs()
         row, label = np.nonzero(signs)

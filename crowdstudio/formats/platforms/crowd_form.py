@@ -135,7 +135,7 @@ def _many(cell: Cell) -> Marks:
 
 
 def _boxes(boxes: Sequence[Box], cells: Sequence[Cell]) -> Marks:
-    yes, no = [], []
+    yes, no = list[str](), list[str]()
     for box, cell in zip(boxes, cells, strict=False):
         value = sign(str(cell)) if cell else box.blank
         if value is None and str(cell).lower() != box.label.lower():

@@ -93,7 +93,7 @@ class _Batch:
         return shown if self.picture and shown else f"{hit}/{slot + 1}"
 
     def _marks_by_slot(self, row: Record) -> list[dict[str, Marks]]:
-        by_slot: list[dict[str, Marks]] = [{} for _ in self.slot_inputs or [None]]
+        by_slot: list[dict[str, Marks]] = [{} for _ in self.slot_inputs or [""]]
         for slot, question, marks in self.form.marks(*self._form_of(row)):
             if slot is not None or not self.slot_inputs:
                 by_slot[slot or 0][question] = marks
@@ -135,7 +135,7 @@ class _Batch:
         n_slots = len(self.slot_inputs) or 1
         candidates = [[column] * n_slots for column in self.inputs]
         candidates += [[f[n] for n in sorted(f)] for f in families(self.inputs).values()]
-        offers = {}
+        offers: dict[tuple[int, str], str] = {}
         for question, answers in ticks.items():
             shares = {
                 tuple(columns): _share_offered(answers, columns)
