@@ -65,8 +65,8 @@ def maps(
 def best_six(name: str, study: Study, fit: Fit) -> None:
     whatif, rng = WhatIf(study, fit), np.random.default_rng(0)
     teams = [rng.choice(study.dataset.workers, 6, replace=False) for _ in range(12)]
-    chance = np.mean([whatif.outcome(whatif.only(team, Scenario())).f1 for team in teams])
-    best = whatif.outcome(whatif.best(6, Scenario())).f1
+    chance = np.mean([whatif.outcome(whatif.only(team, Scenario())).f1 or 0 for team in teams])
+    best = whatif.outcome(whatif.best(6, Scenario())).f1 or 0
     figure = f"{best - chance:+.3f} ({best:.3f} against {chance:.3f})"
     show("Best six over random six, F1", name, figure, ">= 0.015")
 
@@ -138,6 +138,7 @@ def main() -> None:
         name, (study, crowd) = f"photos, simulated {seed}", simulate(photos, recipe)
         fit = model.fit(study.dataset)
         flags(name, study.dataset, fit, crowd.kinds)
+        assert crowd.homes is not None and crowd.regions is not None
         maps(name, study.dataset, fit, crowd.kinds, crowd.homes, crowd.regions)
         best_six(name, study, fit)
         study, crowd = simulate(labelme, recipe)

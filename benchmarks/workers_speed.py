@@ -5,6 +5,7 @@ python -m benchmarks.workers_speed
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def commands() -> None:
     timed("workers", workers, seconds)
     timed("whatif --without", lambda: what_if(None), seconds)
     for size in (6, 100, 900):
-        timed(f"whatif --best {size}", lambda size=size: what_if(size), seconds)
+        timed(f"whatif --best {size}", partial(what_if, size), seconds)
 
 
 def window() -> None:

@@ -117,7 +117,7 @@ def in_ten(rate: float) -> str:
 
 def _checked_answers(dataset: Dataset, rows: Ints) -> Ints:
     """How many of each worker's answers are on items that another answered or that are decided."""
-    checkable = (dataset.tally.item_asked > 1).any(axis=1)
+    checkable = dataset.tally.item_asked.max(axis=1, initial=0) > 1
     checkable[dataset.decisions.item] = True
     kept = rows[checkable[dataset.answers.item[rows]]]
     return np.bincount(dataset.answers.worker[kept], minlength=dataset.n_workers)
@@ -141,7 +141,7 @@ def _reason(
         case Flag.SPAMMER if not ticks.any():
             return "Never ticks anything."
         case Flag.SPAMMER if ((ticks == 0) | (ticks == asked)).all():
-            always = [labels[label] for label in np.flatnonzero(ticks)]
+            always = [labels[label] for label in np.flatnonzero(ticks).tolist()]
             named = ", ".join(always) if len(always) <= 3 else f"the same {len(always)} labels"
             return f"Always ticks {named}, whatever the item shows."
         case Flag.SPAMMER:

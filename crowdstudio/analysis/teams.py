@@ -50,7 +50,8 @@ class _Team:
             joined = self._score[items] + self._testimony.weigh(block, signs)
             self._gain[block] = error[items] - self._error(items, joined)
         self._stale[:] = False
-        return np.bincount(self._answers.worker, self._gain, self._testimony.dataset.n_workers)
+        n_workers = self._testimony.dataset.n_workers
+        return np.bincount(self._answers.worker, self._gain, n_workers).astype(float)
 
     def add(self, workers: list[int]) -> None:
         joining = np.isin(self._answers.worker[self._outside], workers)

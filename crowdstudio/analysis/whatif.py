@@ -155,8 +155,10 @@ class WhatIf:
         """The best teams at evenly rising cost, on the scenario's prices and cap, each refitted."""
         costs = self.costs(scenario)
         order = self._by_value(costs, np.inf, progress)
+        if not order:
+            return
         spent = np.cumsum(costs[order] + 1e-9)
-        targets = np.linspace(0, spent[-1], _CURVE_POINTS + 1)[1:] if order else []
+        targets = np.linspace(0, spent[-1], _CURVE_POINTS + 1)[1:]
         for size in np.unique(np.searchsorted(spent, targets)) + 1:
             yield self.outcome(self._of(order[:size], scenario), progress).summary
 
@@ -171,7 +173,7 @@ class WhatIf:
     def costs(self, scenario: Scenario) -> Floats:
         """What all of each worker's answers cost. Shape (workers,)."""
         workers = self.dataset.answers.worker
-        return np.bincount(workers, self.prices(scenario), self.dataset.n_workers)
+        return np.bincount(workers, self.prices(scenario), self.dataset.n_workers).astype(float)
 
     def priced(self, scenario: Scenario) -> bool:
         """Whether costs are money, and not a count of answers."""
@@ -208,4 +210,5 @@ class WhatIf:
         """Each label's expected F1, and whether the label occurs at all."""
         belief, calls = self._yardstick.posterior[self._scored], calls[self._scored]
         hits, present = (belief * calls).sum(axis=0, dtype=float), belief.sum(axis=0, dtype=float)
-        return expected_f1(hits, calls.sum(axis=0), present), self._yardstick.calls.any(axis=0)
+        occurs = self._yardstick.calls.sum(axis=0) > 0
+        return expected_f1(hits, calls.sum(axis=0), present), occurs

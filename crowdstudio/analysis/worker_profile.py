@@ -39,8 +39,8 @@ class Trend(NamedTuple):
         """-1 if quality falls beyond chance, +1 if it rises so, and otherwise 0."""
         if len(self.places) < 2:
             return 0
-        weight, step = self.quality.error**-2, np.arange(len(self.places))
-        step = step - np.average(step, weights=weight)
+        weight, place = self.quality.error**-2, np.arange(len(self.places))
+        step = place - np.average(place, weights=weight)
         score = (weight * step * self.quality.value).sum() / np.sqrt((weight * step**2).sum())
         return int(np.sign(score)) if abs(score) > 3 else 0
 
@@ -87,7 +87,8 @@ def marks(testimony: Testimony, worker: int, label: int | None = None) -> Marks:
         wrong = signs * (reference - 0.5) < 0
     chosen = slice(None) if label is None else slice(label, label + 1)
     asked = signs[:, chosen].any(axis=1)
-    return Marks(testimony.dataset.answers.item[rows[asked]], ~wrong[asked, chosen].any(axis=1))
+    agrees = wrong[asked, chosen].sum(axis=1) == 0
+    return Marks(testimony.dataset.answers.item[rows[asked]], agrees)
 
 
 def _judged(testimony: Testimony, worker: int) -> tuple[Ints, Ints, Floats]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
@@ -45,14 +46,10 @@ def map_figure(drawing: Drawing, study: Study) -> Figure:
         _draw_pin(axes, pin, study.images.get(study.dataset.items[pin.item]))
     for seat in drawing.seats:
         _draw_pill(axes, seat.name, seat.place, 0, INK, "white")
-    handles = [Patch(color=colour, label=f" {name}") for name, colour in drawing.key]
+    handles: list[Artist] = [Patch(color=colour, label=f" {name}") for name, colour in drawing.key]
     if drawing.limits:
         _draw_scale(figure, drawing.limits)
-        dots = axes.scatter(*drawing.agreeing.T, 11, "white", ec=(INK, 0.35), lw=0.5)
-        crosses = axes.scatter(*drawing.disagreeing.T, 13, INK, marker="x", lw=0.9, alpha=0.8)
-        dots.set_label("agrees")
-        crosses.set_label("disagrees")
-        handles = [dots, crosses, Patch(color=GROUND, label="no answers")]  # type: ignore[list-item]
+        handles = [*_draw_marks(axes, drawing), Patch(color=GROUND, label="no answers")]
     legend = figure.legend(
         handles=handles,
         loc="lower right",
@@ -66,6 +63,13 @@ def map_figure(drawing: Drawing, study: Study) -> Figure:
     for text in legend.get_texts():
         text.set_parse_math(False)
     return figure
+
+
+def _draw_marks(axes: Axes, drawing: Drawing) -> tuple[Artist, Artist]:
+    x, y = drawing.agreeing.T
+    dots = axes.scatter(x, y, s=11, c="white", ec=(INK, 0.35), lw=0.5, label="agrees")
+    x, y = drawing.disagreeing.T
+    return dots, axes.scatter(x, y, s=13, c=INK, marker="x", lw=0.9, alpha=0.8, label="disagrees")
 
 
 def _draw_scale(figure: Figure, limits: tuple[float, float]) -> None:

@@ -24,7 +24,8 @@ _TABS: dict[str, tuple[type[Tab], str, str]] = {
 
 
 class ReviewPage(Page):
-    """An intent is the name of a tab, or "selection" for that queue."""
+    """An intent is the name of a tab, "selection" for that queue, or "selection 17" to open it
+    on item 17."""
 
     needs_fit = False
 

@@ -58,9 +58,12 @@ class QueueTab(Desk):
         session.history_moved.connect(self._forget)
 
     def arrive(self, intent: str) -> None:
-        if intent == "selection":
+        queue, _, first = intent.partition(" ")
+        if queue == "selection":
             self.queue.setCurrentText(SELECTION)
             self.restart()
+            if first:
+                self.visit(int(first))
         elif self.queue.currentText() == SELECTION:
             self.queue.setCurrentIndex(0)
 

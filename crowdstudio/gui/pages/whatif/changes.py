@@ -120,8 +120,8 @@ class Flips(Card):
         self._session.select(self.gallery.marked)
 
     def _open(self, item: int) -> None:
-        self._session.look_at(item)
-        self._session.go("review", "item")
+        self._session.select(self.gallery.items)
+        self._session.go("review", f"selection {item}")
 
     def _review(self) -> None:
         marked = self.gallery.marked

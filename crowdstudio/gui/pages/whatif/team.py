@@ -27,7 +27,8 @@ class TeamCard(Card):
         self.budget_box = named(QDoubleSpinBox(maximum=1e12), "Budget")
         self.budget_box.setGroupSeparatorShown(True)
         tip = "Keep at most so many answers for an image, the best workers' first"
-        self.cap_box = named(QSpinBox(specialValueText="all"), "Answers per image", tip)
+        self.cap_box = named(QSpinBox(), "Answers per image", tip)
+        self.cap_box.setSpecialValueText("all")
         self.cap_box.setKeyboardTracking(False)
         self.best = Button("Choose", tip="The workers who complement each other best")
         self.within = Button("Choose", tip="The best team whose answers cost no more than this")

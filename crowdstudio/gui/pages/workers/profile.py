@@ -46,8 +46,7 @@ class MistakeGallery(Gallery):
 
     def _review(self, item: int) -> None:
         self._session.select(self.items)
-        self._session.look_at(item)
-        self._session.go("review", "selection")
+        self._session.go("review", f"selection {item}")
 
 
 class DriftView(QWidget):
