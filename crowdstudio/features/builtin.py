@@ -22,7 +22,7 @@ class Builtin:
 
     name: ClassVar[str] = "builtin"
     version: ClassVar[int] = 1
-    side = _SIDE
+    side: ClassVar[int] = _SIDE
     dimensions: ClassVar[int] = 340
 
     @classmethod
