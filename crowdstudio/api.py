@@ -47,6 +47,10 @@ def load(
     keep_rejected: bool = False,
     workers: File | None = None,
     exclusive: bool | None = None,
+    columns: Mapping[str, str] | None = None,
+    skip_broken: bool = False,
+    download: bool = False,
+    gold_as_decisions: bool = False,
 ) -> "Crowd":
     """Read a project file, or answer files and data frames with the command line's options."""
     logs = [from_frame(frame) for frame in answers if not isinstance(frame, str | PathLike)]
@@ -64,6 +68,10 @@ def load(
         keep_rejected=keep_rejected,
         workers=_path(workers),
         exclusive=exclusive,
+        columns=dict(columns or {}),
+        skip_broken=skip_broken,
+        download=download,
+        gold_as_decisions=gold_as_decisions,
     )
     return Crowd(project_among(given) or sources.load(given))
 

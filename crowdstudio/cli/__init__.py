@@ -9,7 +9,7 @@ from importlib import import_module
 import click
 
 import crowdstudio
-from crowdstudio.errors import CrowdStudioError
+from crowdstudio.errors import CrowdStudioError, InputError
 
 COMMANDS = (
     "new",
@@ -61,6 +61,10 @@ def run(command: click.Command, arguments: Sequence[str]) -> int:
         sys.stdout.flush()
     except click.ClickException as error:
         return _refuse(error.format_message())
+    except InputError as error:
+        return _refuse(
+            f"{error} Or go on without: --skip-broken." if error.skippable else str(error)
+        )
     except CrowdStudioError as error:
         return _refuse(str(error))
     except MemoryError:

@@ -57,6 +57,12 @@ class Input:
         return study, fit
 
 
+def _parse_columns(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if bare := [pair for pair in pairs if "=" not in pair]:
+        raise click.UsageError(f"--column {bare[0]} has no heading. Write --column item=HEADING.")
+    return {role.strip(): heading for role, _, heading in (pair.partition("=") for pair in pairs)}
+
+
 _INPUT_OPTIONS = (
     click.argument("paths", nargs=-1, type=PATH, metavar="[PROJECT | ANSWERS...]"),
     click.option("--images", type=PATH, help="The folder of images."),
@@ -83,10 +89,22 @@ _INPUT_OPTIONS = (
         default=None,
         help="Whether each item has exactly one label. Detected if left out.",
     ),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="ROLE=HEADING",
+        callback=_parse_columns,
+        help="Which column is the item, worker, labels or value; repeatable.",
+    ),
+    click.option("--skip-broken", is_flag=True, help="Go on without rows that cannot be read."),
+    click.option("--download", is_flag=True, help="Fetch the images that are named by URL."),
+    click.option("--gold-as-decisions", is_flag=True, help="Learn from a platform's gold answers."),
 )
 _SOURCE_FIELDS = (
     *("images", "features", "encoder", "decisions", "truth", "format", "questions"),
     *("keep_rejected", "workers", "exclusive"),
+    *("columns", "skip_broken", "download", "gold_as_decisions"),
 )
 
 _MODEL_OPTIONS = (

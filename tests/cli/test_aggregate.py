@@ -113,3 +113,15 @@ def test_a_screenshot_fits_first(run):
     with Image.open("page.png") as picture, Project.open("p.crowd") as project:
         assert picture.size == (1280, 720)
         assert project.fitted_models() == ("jam",)
+
+
+def test_columns_can_be_named_and_broken_rows_skipped(run, tmp_path):
+    answers = tmp_path / "odd.csv"
+    answers.write_text("what,by,said\na,w1,cat\nb,,dog\n")
+    columns = "--column", "item=what", "--column", "worker=by", "--column", "labels=said"
+    refused = run("aggregate", answers, *columns)
+    assert refused.status == 2
+    assert "row 3" in refused.err
+    assert "--skip-broken" in refused.err
+    done = run("aggregate", answers, *columns, "--skip-broken", "--model", "mv")
+    assert done.out.splitlines()[1].startswith("a,cat,")
