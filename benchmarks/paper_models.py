@@ -1,6 +1,6 @@
-"""The papers' models and baselines: their accuracy, Li's Setting I, and the large case.
+"""The papers' models and baselines: their accuracy, and the large case.
 
-python -m benchmarks.paper_models DATA [--only accuracy|setting-1|large]
+python -m benchmarks.paper_models DATA [--only accuracy|large] [--large nam,ram]
 """
 
 import argparse
@@ -10,17 +10,13 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks.datasets import load_set
 from benchmarks.large_case import large_case
 from crowdstudio.analysis.metrics import macro_f1, score
 from crowdstudio.data import Dataset, Features, Study
 from crowdstudio.errors import ModelError
 from crowdstudio.features.encode import encode
-from crowdstudio.lab.sampling import some_items, truth_of
 from crowdstudio.models import MODEL_NAMES, Fit, Model, make_model
-from crowdstudio.simulate.crowds import make_recipe, simulate
 
 MODELS = {name: make_model(name) for name in MODEL_NAMES}
 PRINTED = {
@@ -31,13 +27,6 @@ PRINTED = {
         "ram", likelihood="printed", pairs="printed", ranking="classifier"
     ),
 }
-TABLE_3 = {  # NAM and RAM in Li et al.
-    ("emotions", 0.9): (0.620, 0.617),
-    ("emotions", 0.3): (0.628, 0.631),
-    ("scene", 0.9): (0.737, 0.724),
-    ("scene", 0.3): (0.750, 0.742),
-}
-REPEATS = 10
 
 
 def show(first: str, *cells: str) -> None:
@@ -64,26 +53,11 @@ def accuracy(folder: Path) -> None:
     for name, model in (MODELS | PRINTED).items():
         cells = []
         for study in studies.values():
+            assert study.truth is not None
             fit, seconds = timed_fit(model, study.dataset)
             f1, precision = score(study.truth, fit, ["macro_f1", "average_precision"]).values()
             cells.append(f"{f1:.3f} / {precision:.3f} / {seconds:.2f}")
         show(name, *cells)
-
-
-def setting_1(folder: Path) -> None:
-    show("top_k_f1 (paper)", "nam", "ram", "mv")
-    for (name, fraction), (papers_nam, papers_ram) in TABLE_3.items():
-        study, scores = load_set(folder, name), []
-        for seed in range(REPEATS):
-            recipe = make_recipe("classifiers", workers=7, fraction=fraction, seed=seed)
-            answered, crowd = simulate(study, recipe)
-            dataset = some_items(answered.dataset, crowd.items)
-            truth = truth_of(study.truth, crowd.items)
-            fits = (MODELS[model].fit(dataset) for model in ("nam", "ram", "mv"))
-            scores.append([score(truth, fit, ["top_k_f1"])["top_k_f1"] for fit in fits])
-        nam, ram, vote = np.mean(scores, axis=0)
-        cells = f"{nam:.3f} ({papers_nam:.3f})", f"{ram:.3f} ({papers_ram:.3f})", f"{vote:.3f}"
-        show(f"{name}, p = {fraction}", *cells)
 
 
 def one_large_fit(name: str) -> tuple[float, float, float]:
@@ -91,6 +65,7 @@ def one_large_fit(name: str) -> tuple[float, float, float]:
     import resource  # Windows has none, and can still run the other parts
 
     study = large_case()
+    assert study.truth is not None
     fit, seconds = timed_fit(MODELS[name], study.dataset)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return (
@@ -100,11 +75,11 @@ def one_large_fit(name: str) -> tuple[float, float, float]:
     )
 
 
-def large() -> None:
+def large(names: list[str]) -> None:
     show("100,000 items", "macro-F1", "seconds", "times jam's", "peak MB")
     times = {}
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh_process:
-        for name in MODELS:
+        for name in dict.fromkeys(["jam", *names]):
             try:
                 f1, times[name], peak = fresh_process.submit(one_large_fit, name).result()
             except ModelError:
@@ -117,14 +92,13 @@ def large() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of data sets")
-    parser.add_argument("--only", choices=("accuracy", "setting-1", "large"), help="run one part")
+    parser.add_argument("--only", choices=("accuracy", "large"), help="run one part")
+    parser.add_argument("--large", default="nam,ram", help="models to set beside JAM at that size")
     given = parser.parse_args()
     if given.only in (None, "accuracy"):
         accuracy(given.data)
-    if given.only in (None, "setting-1"):
-        setting_1(given.data)
     if given.only in (None, "large"):
-        large()
+        large(given.large.split(","))
 
 
 if __name__ == "__main__":

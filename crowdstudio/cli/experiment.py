@@ -12,12 +12,14 @@ from crowdstudio.data import Study
 from crowdstudio.data.settings import parse_settings
 from crowdstudio.lab.experiment import plan, resumed, run, usual_journal
 from crowdstudio.lab.protocol import Protocol
-from crowdstudio.lab.reading import included_protocols, read_protocol
+from crowdstudio.lab.reading import included_protocols, papers_protocols, read_protocol
 from crowdstudio.lab.saving import save_all
 from crowdstudio.lab.wording import markdown
 from crowdstudio.project.sets import load_set
 from crowdstudio.project.sources import Sources
 from crowdstudio.simulate.crowds import RECIPES, make_recipe
+
+_PAPERS = "papers"
 
 
 def _names(context: click.Context, option: click.Parameter, text: str | None) -> list[str]:
@@ -25,7 +27,10 @@ def _names(context: click.Context, option: click.Parameter, text: str | None) ->
 
 
 @click.command(
-    "experiment", epilog="\b\nIncluded protocols:\n  " + "\n  ".join(included_protocols())
+    "experiment",
+    epilog="\n  ".join(
+        ["\b\nIncluded protocols:", *included_protocols(), f"{_PAPERS} (every li- and yan- one)"]
+    ),
 )
 @click.argument("name", metavar="PROTOCOL")
 @input_options
@@ -56,21 +61,28 @@ def command(
     was stopped resumes when it is started again.
     """
     changed = {key: value for key, value in changes.items() if value is not None}
-    protocol = replace(read_protocol(name), **parse_settings(Protocol, changed))
-    if models:
-        protocol = protocol.with_arms(models)
-    if crowd:
-        protocol = protocol.with_crowd(make_recipe(crowd))
-    planned = plan(protocol, _studies(given, sets, protocol))
-    journal = out / "journal.jsonl" if out else usual_journal(planned)
-    if not fresh and (planned := resumed(planned, journal)).outcomes:
-        note(f"{len(planned.outcomes):,} of {len(planned.trials):,} trials come from {journal}.")
-    with progress_bar() as progress:
-        jobs = jobs or cpu_count()
-        results = run(planned, progress, jobs=jobs, scheduler=scheduler, journal=journal)
-    click.echo(markdown(results), nl=False)
-    if out:
-        save_all(results, out)
+    if name == _PAPERS and models:
+        raise click.UsageError("--models suits one protocol at a time. Name one in its place.")
+    protocols = papers_protocols() if name == _PAPERS else {"": read_protocol(name)}
+    plans = {}  # all are made first, so that a missing set is found before any work
+    for folder, protocol in protocols.items():
+        protocol = replace(protocol, **parse_settings(Protocol, changed))
+        if models:
+            protocol = protocol.with_arms(models)
+        if crowd:
+            protocol = protocol.with_crowd(make_recipe(crowd))
+        plans[folder] = plan(protocol, _studies(given, sets, protocol))
+    for number, (folder, planned) in enumerate(plans.items()):
+        journal = out / "journal.jsonl" if out else usual_journal(planned)
+        if not fresh and (planned := resumed(planned, journal)).outcomes:
+            done, total = len(planned.outcomes), len(planned.trials)
+            note(f"{done:,} of {total:,} trials come from {journal}.")
+        with progress_bar() as progress:
+            jobs = jobs or cpu_count()
+            results = run(planned, progress, jobs=jobs, scheduler=scheduler, journal=journal)
+        click.echo("\n" * bool(number) + markdown(results), nl=False)
+        if out:
+            save_all(results, out / folder)
 
 
 def _studies(given: Input, sets: list[str], protocol: Protocol) -> dict[str, Study]:

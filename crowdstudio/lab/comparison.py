@@ -1,5 +1,6 @@
 """Two fits of the same data, item by item."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,11 @@ class Comparison(NamedTuple):
     second: Fit
     items: Ints  # those that the fits label differently, the widest gap first
     closer: Ints  # (len(items),) +1 where the first has fewer labels wrong, -1 the second, else 0
+
+    def disputed(self, item: int) -> tuple[list[str], list[str]]:
+        """The labels that only the first fit gives an item, and those that only the second does."""
+        labels, first, second = self.first.labels, self.first.calls[item], self.second.calls[item]
+        return list(compress(labels, first & ~second)), list(compress(labels, second & ~first))
 
 
 def compare(first: Fit, second: Fit, truth: Truth | None = None) -> Comparison:

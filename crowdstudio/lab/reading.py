@@ -37,6 +37,11 @@ def included_protocols() -> list[str]:
     return sorted((path.stem for path in _FOLDER.glob("*.toml")), key=lambda n: ("-" in n, n))
 
 
+def papers_protocols() -> dict[str, Protocol]:
+    """The included protocols that name their data sets."""
+    return {name: found for name in included_protocols() if (found := read_protocol(name)).data}
+
+
 def read_protocol(name: str | Path) -> Protocol:
     """An included protocol by its name, or else the TOML file at this path."""
     path = _FOLDER / f"{name}.toml" if name in included_protocols() else Path(name)

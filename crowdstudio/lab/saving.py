@@ -1,5 +1,6 @@
 """Results as files: every score as CSV, the tables as Markdown, the figures as PNG and SVG."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from crowdstudio.errors import InputError
@@ -23,6 +24,8 @@ def save_figure(results: Results, metric: str, path: Path) -> None:
 
 
 def save_all(results: Results, folder: Path) -> None:
+    with suppress(OSError):  # writing the first file then says what is wrong
+        folder.mkdir(parents=True, exist_ok=True)
     save_scores(results, folder / "scores.csv")
     with output(folder / "tables.md") as stream:
         stream.write(utf8(markdown(results)))

@@ -85,6 +85,8 @@ def _finding(table: Table) -> str:
     names = [table.rows[row] for row in close if row != best]
     rivals = " or ".join(names) if len(names) <= 2 else f"{len(names)} of the others"
     text = f"{leader} leads" + (f", but not surely ahead of {rivals}." if rivals else ".")
+    if table.values.shape[2] < 2:
+        text = f"{leader} leads, but one repeat cannot say how surely."
     if table.axis and not table.axis.is_setting:
         means = table.mean[best]
         enough = table.columns[int(np.argmax(np.abs(means - means[-1]) <= _NEARLY))]

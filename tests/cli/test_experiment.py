@@ -4,6 +4,8 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
+from crowdstudio.lab import reading
+
 QUICK = ("--jobs", 1, "--repeats", 2, "--models", "mv,any")
 
 
@@ -50,6 +52,16 @@ def test_it_writes_scores_tables_and_figures(run, folder, vary):
     assert ElementTree.parse("out/macro_f1.svg").getroot().tag.endswith("svg")
 
 
+def test_papers_runs_every_protocol_that_names_its_data(run, folder, tmp_path, monkeypatch):
+    for name, data in {"li-a": '["tiny"]', "li-b": '["tiny"]', "general": "[]"}.items():
+        (tmp_path / f"{name}.toml").write_text(f'data = {data}\narms = ["mv"]\nrepeats = 1')
+    monkeypatch.setattr(reading, "_FOLDER", tmp_path)
+    outcome = run("experiment", "papers", folder, "--jobs", 1, "--out", "out")
+    assert outcome.status == 0, outcome.err
+    assert sorted(path.parent.name for path in Path("out").glob("*/scores.csv")) == ["li-a", "li-b"]
+    assert "1 of 1 trials come from" in outcome.err  # what two protocols share is run once
+
+
 def test_a_simulated_crowd_is_called_simulated(run, folder):
     outcome = run("experiment", "models", folder, "--sets", "tiny", "--crowd", "mix", *QUICK)
     assert "The crowd is simulated" in outcome.out
@@ -60,6 +72,7 @@ def test_a_simulated_crowd_is_called_simulated(run, folder):
     [
         (("li-table-1", "data"), "emotions: is not a folder with answers.csv or truth.csv"),
         (("models", "data/tiny/answers.csv", "--sets", "tiny"), "Give only that folder"),
+        (("papers", "data", "--models", "mv"), "one protocol at a time"),
         (("models", "--truth", "data/tiny/truth.csv"), "--crowd mix"),
         (("li-active-1", "data/tiny/answers.csv"), "needs features"),
         (("models", "data/tiny/answers.csv", "--repeats", 0), "repeats cannot be 0"),

@@ -122,6 +122,7 @@ def test_what_is_missing_is_said_before_a_run(app, study, answers, need):
     setup, results = opened(app, study)
     choose(app, setup.answers, answers)
     assert need in results.empty.need.text
+    assert "--" not in results.empty.need.text
     assert results.empty.button.isVisible()
     assert not setup.run_button.isEnabled()
 

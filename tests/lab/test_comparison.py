@@ -18,3 +18,8 @@ def test_differences_come_widest_first_with_who_is_closer_to_the_truth():
     found = compare(*fits, truth)
     assert (found.items.tolist(), found.closer.tolist()) == ([2, 1, 0], [1, 0, -1])
     assert not compare(*fits).closer.any()
+
+
+def test_labels_on_which_the_fits_agree_are_not_disputed():
+    dataset = written(("a", "w1", "x|y"), ("a", "w2", "x"), ("a", "w3", "x"))
+    assert compare(*(make_model(n).fit(dataset) for n in ("mv", "any"))).disputed(0) == ([], ["y"])

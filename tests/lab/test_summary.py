@@ -62,3 +62,7 @@ def test_the_finding_names_the_leader_its_rivals_and_how_many_are_enough():
         "a leads. Workers needed to come within 0.02 of its last score: 3 of 9."
     )
     assert not sheet(table([[[0.5, 0.6]], [[0.4, NAN]]])).finding
+
+
+def test_one_repeat_does_not_make_close_rivals_of_all():
+    assert "one repeat cannot say" in sheet(table([[[0.9]], [[0.1]]])).finding

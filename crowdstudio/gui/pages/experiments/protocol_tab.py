@@ -1,5 +1,6 @@
 """Plans, resumes and runs the experiment that the setup describes, and shows how it stands."""
 
+import re
 import time
 from collections.abc import Iterator
 
@@ -18,6 +19,7 @@ from crowdstudio.lab.wording import Digest, digest
 from crowdstudio.progress import Progress
 
 _PLAN, _RUN = "experiments.plan", "experiments.run"
+_FLAG = re.compile(r" \(--[^)]*\)")  # remedies name the command line's flags in brackets
 _WORK_PER_DIGEST = 5  # a run spends at least this many times longer on trials than on tables
 
 
@@ -70,7 +72,7 @@ class ProtocolTab(QWidget):
             self._session.failed.emit(error)
             return
         self.setup.show_state(None, running=False)
-        need = Need("This cannot run yet", str(error))
+        need = Need("This cannot run yet", _FLAG.sub("", str(error)))
         if self.setup.has_arms:
             need = need._replace(
                 button="Add files", action=lambda: self._session.go("start", "add")

@@ -10,7 +10,17 @@ from crowdstudio.gui.dialogs import ask_open_path
 from crowdstudio.gui.pages.experiments.crowd_dialog import CrowdDialog
 from crowdstudio.gui.session import Session
 from crowdstudio.gui.text import escaped
-from crowdstudio.gui.widgets.basics import Button, Card, Choice, boxed, column, label, named, row
+from crowdstudio.gui.widgets.basics import (
+    GAP,
+    Button,
+    Card,
+    Choice,
+    boxed,
+    column,
+    label,
+    named,
+    row,
+)
 from crowdstudio.lab.experiment import Results
 from crowdstudio.lab.protocol import Arm, Protocol
 from crowdstudio.lab.reading import included_protocols, read_protocol
@@ -19,6 +29,7 @@ from crowdstudio.simulate.base import Recipe
 from crowdstudio.simulate.crowds import RECIPES
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+_WIDEST_LIST = 600
 _Offer = tuple[Protocol, tuple[Arm, ...]]
 
 
@@ -111,6 +122,8 @@ class SetupCard(Card):
         with QSignalBlocker(self.choice):
             self.choice.addItems([protocol.title for protocol, _ in offers])
             self.choice.setCurrentIndex(first)
+        titles = self.choice.view()
+        titles.setMinimumWidth(min(titles.sizeHintForColumn(0) + 2 * GAP, _WIDEST_LIST))
         self._take_protocol()
 
     def _open(self) -> None:
@@ -123,6 +136,7 @@ class SetupCard(Card):
     def _take_protocol(self) -> None:
         protocol, arms = self._offers[self.choice.currentIndex()]
         self.summary.setText(protocol.summary)
+        self.choice.setToolTip(escaped(protocol.title))
         self._answers_row.setVisible(not all(each.crowd for each in protocol.conditions))
         with QSignalBlocker(self):
             self.repeats.setValue(protocol.repeats)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from crowdstudio.data import Study
 from crowdstudio.errors import CrowdStudioError
-from crowdstudio.gui.pages.experiments.verdict_card import VerdictCard, called
+from crowdstudio.gui.pages.experiments.verdict_card import VerdictCard
 from crowdstudio.gui.session import Session
 from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import (
@@ -27,8 +27,13 @@ from crowdstudio.models import MODEL_NAMES, Fit, make_model, model_class
 from crowdstudio.progress import Progress
 
 _CURRENT = "The current fit"
-_HOW_TO_READ = "Under each: the first fit / the second"
+_HOW_TO_READ = "Labels of the first only / the second only"
 _FILTERS = {"All that differ": 0, "Where the first is closer": 1, "Where the second is closer": -1}
+
+
+def _briefly(labels: list[str]) -> str:
+    """Short enough to leave room under a thumbnail for the other fit's labels."""
+    return f"{labels[0]} +{len(labels) - 1}" if len(labels) > 1 else "".join(labels) or "–"
 
 
 class TwoFitsTab(QWidget):
@@ -143,7 +148,7 @@ class TwoFitsTab(QWidget):
     def _caption(self, item: int) -> str:
         if (found := self._found) is None or item >= len(found.first.items):
             return ""
-        return f"{called(found.first, item)} / {called(found.second, item)}"
+        return " / ".join(map(_briefly, found.disputed(item)))
 
     def _review(self) -> None:
         self._session.select(self.gallery.items)

@@ -1,7 +1,5 @@
 """What two fits, the workers and the truth say of one image."""
 
-from itertools import compress
-
 import numpy as np
 
 from crowdstudio.data import Study
@@ -12,10 +10,6 @@ from crowdstudio.gui.widgets.picture import Picture
 from crowdstudio.gui.widgets.table import Column, Table
 from crowdstudio.lab.comparison import Comparison
 from crowdstudio.models import Fit
-
-
-def called(fit: Fit, item: int) -> str:
-    return ", ".join(compress(fit.labels, fit.calls[item])) or "none"
 
 
 class VerdictCard(Card):
