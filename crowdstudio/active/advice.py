@@ -1,5 +1,6 @@
 """The next query with its reasons: all that the window's card shows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -118,22 +119,20 @@ class Advice:
         kept = asked & self.prospects.open[self.worker]
         return replace(self, asked=kept) if kept.any() else self
 
-    def reason(self) -> str:
+    def reason(self, shortened: Callable[[str], str] = str) -> str:
         """Why this item and this worker, in plain words."""
         dataset, focus, seen = self.walk.dataset, self.focus, self.prospects
-        label, worker = dataset.labels[focus], dataset.workers[self.worker]
+        label, worker = shortened(dataset.labels[focus]), shortened(dataset.workers[self.worker])
         count = int(dataset.answers_per_item[self.item])
         after = {0: "with no answer yet", 1: "after one answer"}.get(
             count, f"after {count} answers"
         )
-        right = round(10 * float(seen.right[self.worker, focus]))
-        skill = f"{worker} is right about it here {right} times in 10"
+        skill = f"{worker} is right about it here {_how_often(seen.right[self.worker, focus])}"
         if not dataset.answers_per_worker[self.worker]:
             skill = f"{worker} is untried, so this also shows how good they are"
-        return (
-            f"“{label}” stands at {seen.belief[focus]:.0%} {after}. {skill}: a yes would make it"
-            f" {seen.if_yes[self.worker, focus]:.0%}, a no {seen.if_no[self.worker, focus]:.0%}."
-        )
+        chances = seen.belief, seen.if_yes[self.worker], seen.if_no[self.worker]
+        now, yes, no = (f"{np.clip(chance[focus], 0.01, 0.99):.0%}" for chance in chances)
+        return f"“{label}” stands at {now} {after}. {skill}: a yes would make it {yes}, a no {no}."
 
 
 def advise(walk: Walk, progress: Progress = silent) -> Advice | None:
@@ -149,6 +148,13 @@ def advise(walk: Walk, progress: Progress = silent) -> Advice | None:
         best = suggest(Gain(), walk.fit, walk.dataset, walk.market, 1, progress=progress)
     cost_to_mend = 1 / max(_MENDED_PER_BIT * best[0].score, 1e-12)
     return Advice(walk, *_looked_up(walk, queries[0]), tuple(firsts.values()), cost_to_mend)
+
+
+def _how_often(chance: float) -> str:
+    tenths = round(10 * chance)
+    return {0: "almost never", 1: "once in 10", 10: "almost always"}.get(
+        tenths, f"{tenths} times in 10"
+    )
 
 
 def _looked_up(walk: Walk, query: Query) -> tuple[Prospects, int, Bools]:

@@ -28,6 +28,9 @@ def mutual_information(belief: Floats, hit: Floats, false: Floats) -> Floats:
 def updated(belief: Floats, signs: Ints, hit: Floats, false: Floats, exclusive: bool) -> Floats:
     """The belief (..., labels) after an answer: +1 for yes, -1 for no, 0 for not asked."""
     hit, false = np.clip(hit, _EDGE, 1 - _EDGE), np.clip(false, _EDGE, 1 - _EDGE)
+    if exclusive:
+        # Choosing one label already says no to the rest, which must not count a second time.
+        signs = np.where(signs.max(axis=-1, keepdims=True) > 0, signs.clip(0), signs)
     ratio = np.where(signs > 0, hit / false, np.where(signs < 0, (1 - hit) / (1 - false), 1))
     weight = belief * ratio
     return normalised(weight) if exclusive else weight / (weight + (1 - belief))

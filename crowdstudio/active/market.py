@@ -1,6 +1,7 @@
 """Who can be asked what, and at which price."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -58,6 +59,16 @@ class Market:
         room.update(dict.fromkeys(self.unavailable, 0))
         left = (room.get(name) for name in dataset.workers)
         return np.array([math.inf if count is None else count for count in left], float)
+
+    def capped(self, dataset: Dataset, most: int) -> "Market":
+        """With room for at most `most` more queries for each worker."""
+        waiting = Counter(query.worker for query in self.pending)
+        room = np.minimum(self.room(dataset), most).astype(int).tolist()
+        terms = {
+            name: self.terms.get(name, Terms())._replace(capacity=left + waiting[name])
+            for name, left in zip(dataset.workers, room, strict=True)
+        }
+        return replace(self, terms=terms)
 
     def after(self, workers: Iterable[str], cost: float) -> "Market":
         """What is left when each of `workers` has answered once, for `cost` in all."""

@@ -33,11 +33,17 @@ class Setup:
     budget: float | None = None  # for the whole run
     label_price: float | None = None
     unavailable: tuple[str, ...] = ()  # workers
+    skip_flagged: bool = True  # leave spammers and the like out of batches
     worth: float | None = None  # what it is worth to mend one wrong label
     person: str = "me"  # the worker at the keyboard; blank to answer for whoever is suggested
     crowd: str = "yours"  # the kind of simulated crowd
     start_share: float = 0.1  # of the project's answers, in a sandbox
     seed: int = 0
+
+    @property
+    def start(self) -> tuple[str, float, int]:
+        """All that a sandbox's first answers depend on."""
+        return self.crowd, self.start_share, self.seed
 
 
 class Reply(NamedTuple):

@@ -1,5 +1,6 @@
 """What stays the same throughout a run: its start, its source of answers and its yardstick."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -11,6 +12,7 @@ from crowdstudio.active.questions import Questions
 from crowdstudio.active.run import Origin, Run, Setup
 from crowdstudio.active.sources import AnswerSource, Simulated, hold_back
 from crowdstudio.analysis.metrics import macro_f1
+from crowdstudio.analysis.scorecards import scorecards
 from crowdstudio.analysis.teams import expected_f1
 from crowdstudio.data import Dataset, Study, Terms, Truth
 from crowdstudio.errors import CrowdStudioError
@@ -35,6 +37,18 @@ class Stage:
     terms: Mapping[str, Terms]
     reference: Truth | None  # what quality is measured against; the fit's own opinion if None
     measure: str  # what quality is, in words
+    flagged: frozenset[str] = frozenset()  # the workers whom a batch had better leave out
+
+    def market(self, run: Run, dataset: Dataset) -> Market:
+        """The market as it was at the start of `run`."""
+        setup = run.setup
+        away = frozenset(setup.unavailable) | (self.flagged if setup.skip_flagged else frozenset())
+        if run.origin is Origin.PERSON and setup.person:
+            away = frozenset(dataset.workers) - {setup.person}
+        budget = math.inf if setup.budget is None else setup.budget
+        return Market(
+            terms=self.terms, budget=budget, label_price=setup.label_price, unavailable=away
+        )
 
     def quality(self, fit: Fit) -> float:
         if self.reference is not None:
@@ -55,7 +69,9 @@ def set_stage(study: Study, fit: Fit, run: Run, progress: Progress) -> Stage:
     start = dataset.keeping(~np.isin(Questions.behind(dataset.answers).keys, own.keys))
     source = Simulated(Lookalikes.of(fit, dataset, truth, run.setup.seed))
     measure = "Macro-F1, the model's own estimate" if study.truth is None else _AGAINST_TRUTH
-    return Stage(start, source, study.terms, study.truth, measure)
+    is_judged = run.origin is Origin.BATCH and len(dataset.answers)
+    flagged = scorecards(fit, dataset, progress).flagged() if is_judged else ()
+    return Stage(start, source, study.terms, study.truth, measure, frozenset(flagged))
 
 
 def _replay(study: Study, fit: Fit, setup: Setup) -> Stage:

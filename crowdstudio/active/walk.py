@@ -5,8 +5,7 @@ is too slow to wait for, so a new answer first moves its own item by Bayes' rule
 catches up afterwards.
 """
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -22,11 +21,11 @@ from crowdstudio.active.queries import Query
 from crowdstudio.active.questions import label_names, numbered
 from crowdstudio.active.random_order import take_at_random
 from crowdstudio.active.resume import still_named, with_arrivals
-from crowdstudio.active.run import Origin, Point, Reply, Run
+from crowdstudio.active.run import Origin, Point, Reply, Run, Setup
 from crowdstudio.active.stage import Stage, set_stage
 from crowdstudio.active.strategies import make_strategy
 from crowdstudio.active.strategy import Strategy
-from crowdstudio.data import Answers, Dataset, Study, Terms
+from crowdstudio.data import Answers, Dataset, Study
 from crowdstudio.data.names import positions
 from crowdstudio.models import Fit, Model
 from crowdstudio.progress import Progress, silent
@@ -39,6 +38,7 @@ class Refit(NamedTuple):
     replies: tuple[Reply, ...]  # those that the fit has seen
     fit: Fit
     by_chance: Fit  # of as many answers in random order
+    point: Point  # the two on the curve
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,17 +67,17 @@ class Walk:
         strategy = make_strategy(run.setup.strategy, **run.setup.strategy_settings)
         whole = model.fit(study.dataset, progress, warm_start)
         if not run.origin.is_sandbox:
-            run = with_arrivals(
-                run, study.dataset, _market(study.terms, study.dataset, run), pending
-            )
+            prices = Market(terms=study.terms, label_price=run.setup.label_price)
+            run = with_arrivals(run, study.dataset, prices, pending)
         stage = set_stage(study, whole, run, progress)
         model, dataset = strategy.model(model), study.dataset
         if run.origin.is_sandbox:
             run = still_named(run, stage.start)
             dataset, pending = stage.start.adding(_as_answers(run.replies, stage.start)), ()
         # A sandbox starts cold, or it would remember the answers that are held back.
-        fit = model.fit(dataset, progress, None if run.origin.is_sandbox else whole)
-        last = Refit(run.replies, fit, _by_chance(stage, run, model, None, progress) or fit)
+        is_fitted = not run.origin.is_sandbox and model == whole.model
+        fit = whole if is_fitted else model.fit(dataset, progress)
+        last = _scored(stage, run, fit, _by_chance(stage, run, model, None, progress))
         return cls(stage, run, dataset, tuple(pending), strategy, model, last).with_refit(last)
 
     @cached_property
@@ -93,7 +93,7 @@ class Walk:
         askable = np.ones(dataset.shape, bool)
         skipped = positions(run.skipped, dataset.items)
         askable[skipped[skipped >= 0]] = False
-        market = _market(self.stage.terms, dataset, run)
+        market = self.stage.market(run, dataset)
         market = replace(market, askable=askable, pending=(*self.pending, *run.draft))
         if run.origin.is_sandbox:
             market = self.stage.source.offer(market)
@@ -121,11 +121,21 @@ class Walk:
     def with_draft(self, draft: Sequence[Query]) -> Self:
         return replace(self, run=replace(self.run, draft=tuple(draft)))
 
-    def batch(self, size: int, check_share: float, progress: Progress = silent) -> Batch:
-        """The draft, filled up to `size` queries with suggestions and checks."""
+    def with_setup(self, setup: Setup) -> Self:
+        """With other limits on asking. The strategy and the start must stay the same."""
+        return replace(self, run=replace(self.run, setup=setup))
+
+    def batch(
+        self, size: int, check_share: float, per_worker: int = 0, progress: Progress = silent
+    ) -> Batch:
+        """The draft, filled up to `size` queries with suggestions and checks.
+
+        A `per_worker` above zero is the most that are suggested for one worker.
+        """
         draft, seed = list(self.run.draft), self.run.setup.seed
         rest = max(size - len(draft), 0)
-        arguments = self.strategy, self.fit, self.dataset, self.market
+        market = self.market.capped(self.dataset, per_worker) if per_worker else self.market
+        arguments = self.strategy, self.fit, self.dataset, market
         batch = make_batch(*arguments, rest, check_share, seed, progress)
         cost = batch.cost + float(self.market.costs(draft, self.dataset).sum())
         return batch._replace(queries=draft + batch.queries, cost=cost)
@@ -164,31 +174,23 @@ class Walk:
         model = self.strategy.refitter(self.model, len(self.last.replies), len(self.run.replies))
         fit = model.fit(self.dataset, progress, self.last.fit)
         by_chance = _by_chance(self.stage, self.run, self.model, self.last.by_chance, progress)
-        return Refit(self.run.replies, fit, by_chance or fit)
+        return _scored(self.stage, self.run, fit, by_chance)
 
     def with_refit(self, refit: Refit) -> Self:
         """Using `refit`, and with its point on the curve, unless its replies were taken back."""
-        count = len(refit.replies)
-        if self.run.replies[:count] != refit.replies:
+        if self.run.replies[: len(refit.replies)] != refit.replies:
             return self
-        cost = sum(reply.cost for reply in refit.replies)
-        quality = self.stage.quality
-        point = Point(count, cost, quality(refit.fit), quality(refit.by_chance))
-        return replace(self, run=self.run.with_point(point), last=refit)
+        return replace(self, run=self.run.with_point(refit.point), last=refit)
 
     def _adding(self, reply: Reply) -> Self:
         dataset = self.dataset.adding(_as_answers([reply], self.dataset))
         return replace(self, run=self.run.adding(reply), dataset=dataset)
 
 
-def _market(terms: Mapping[str, Terms], dataset: Dataset, run: Run) -> Market:
-    """The market as it was at the start."""
-    setup = run.setup
-    away = frozenset(setup.unavailable)
-    if run.origin is Origin.PERSON and setup.person:
-        away = frozenset(dataset.workers) - {setup.person}
-    budget = math.inf if setup.budget is None else setup.budget
-    return Market(terms=terms, budget=budget, label_price=setup.label_price, unavailable=away)
+def _scored(stage: Stage, run: Run, fit: Fit, by_chance: Fit | None) -> Refit:
+    rival = by_chance or fit
+    point = Point(len(run.replies), run.spent, stage.quality(fit), stage.quality(rival))
+    return Refit(run.replies, fit, rival, point)
 
 
 def _by_chance(
@@ -198,7 +200,7 @@ def _by_chance(
     if not run.replies:
         return None
     start = stage.start
-    market = replace(_market(stage.terms, start, run), budget=run.spent)
+    market = replace(stage.market(run, start), budget=run.spent)
     pool = Pool(start, stage.source.offer(market))
     count = len(run.replies) * (_CHEAPER if run.spent else 1)
     take_at_random(pool, count, np.random.default_rng([run.setup.seed, 1]), progress)

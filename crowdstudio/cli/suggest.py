@@ -13,6 +13,7 @@ from crowdstudio.active.queries import Query
 from crowdstudio.active.questions import Questions
 from crowdstudio.active.strategies import DEFAULT_STRATEGY, NAMES_HELP, make_strategy
 from crowdstudio.active.strategy import Strategy
+from crowdstudio.analysis.scorecards import scorecards
 from crowdstudio.cli.options import PATH, Input, input_options, model_options, out_option
 from crowdstudio.cli.output import note, progress_bar, warn
 from crowdstudio.data import Dataset, Study
@@ -43,6 +44,10 @@ def _amount(context: click.Context, option: click.Parameter, value: float | None
 @click.option("--strategy", "name", default=DEFAULT_STRATEGY, metavar="NAME", help=f"{NAMES_HELP}.")
 @click.option("--available", type=PATH, help="A table of item,worker: the pairs that may be asked.")
 @click.option("--unavailable", multiple=True, metavar="WORKER", help="Skip a worker; repeatable.")
+@click.option("--skip-flagged", is_flag=True, help="Skip spammers and other flagged workers.")
+@click.option(
+    "--per-worker", type=click.IntRange(min=1), metavar="N", help="The most queries for one worker."
+)
 @click.option("--budget", type=float, callback=_amount, help="The most that the queries may cost.")
 @click.option(
     "--label-price", type=float, callback=_amount, help="Ask single labels, at this price each."
@@ -56,6 +61,8 @@ def command(
     name: str,
     available: Path | None,
     unavailable: tuple[str, ...],
+    skip_flagged: bool,
+    per_worker: int | None,
     budget: float | None,
     label_price: float | None,
     out: Path | None,
@@ -82,9 +89,16 @@ def command(
                 fit = project_fit(project, ModelChoice(), progress)
             else:
                 fit = model.fit(dataset, progress)
+            if skip_flagged:
+                flagged = scorecards(fit, dataset, progress).flagged()
+                market = replace(market, unavailable=market.unavailable.union(flagged))
+            if per_worker:
+                market = market.capped(dataset, per_worker)
             count = _how_many(n, market, dataset)
             queries = suggest(strategy, fit, dataset, market, count, model.seed, progress)
     warn(fit.notes)
+    if skip_flagged:
+        note(f"Flagged workers left out: {len(flagged):,}.")
     spelled = {item: spelling for spelling, item in known_as.items()}
     write_queries_csv(out, (q._replace(item=spelled.get(q.item, q.item)) for q in queries))
     note(_summary(queries, count, market, dataset))

@@ -11,6 +11,7 @@ from crowdstudio.data import LogBuilder
 from crowdstudio.errors import CrowdStudioError
 from crowdstudio.export.batches import write_batch
 from crowdstudio.export.queries import write_queries_csv
+from crowdstudio.formats.intake import counted
 from crowdstudio.progress import Progress, silent
 from crowdstudio.project.project import Project
 from crowdstudio.project.state.history import Kind
@@ -26,6 +27,7 @@ class Order(NamedTuple):
     check_share: float = 0
     platform: str | None = None  # a key of export.batches.PLATFORMS
     web_folder: str = ""
+    per_worker: int = 0  # the most queries for one worker, if above zero
 
 
 def usual_origin(project: Project) -> Origin:
@@ -66,7 +68,9 @@ def send_batch(
     """Write a batch and make it pending. Returns the stored run, and notes for the user."""
     if project.read_only:
         raise CrowdStudioError("The project is read-only, so a batch could not be kept pending.")
-    queries, n_checks, cost = walk.batch(order.size, order.check_share, progress)
+    queries, n_checks, cost = walk.batch(order.size, order.check_share, order.per_worker, progress)
+    if not queries:
+        raise CrowdStudioError("Nothing is left to ask of the workers who are available.")
     notes: tuple[str, ...] = ()
     if order.platform:
         addresses = project.urls(), order.web_folder
@@ -76,7 +80,9 @@ def send_batch(
     project.add_pending(queries)
     run = walk.sending(queries).run
     save_run(project, run)
-    summary = f"Queries: {len(queries):,}, with checks: {n_checks:,}. Cost: {cost:,.2f}."
+    workers = counted(len({query.worker for query in queries}), "worker")
+    checks = f", {n_checks:,} of them checks" if n_checks else ""
+    summary = f"Queries: {len(queries):,}{checks}, for {workers}. Cost: {cost:,.2f}."
     return run, (f"Wrote {order.path.name}.", summary, *notes)
 
 

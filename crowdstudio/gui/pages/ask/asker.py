@@ -1,7 +1,6 @@
 """The state of the Ask page, and every action on it. The cards only draw it."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
@@ -12,6 +11,7 @@ from crowdstudio.active.turn import Move, Turn, turn_at, turns
 from crowdstudio.active.walk import Refit, Walk
 from crowdstudio.data import Study, Terms
 from crowdstudio.errors import CrowdStudioError
+from crowdstudio.gui.pages.ask.pace import paced
 from crowdstudio.gui.session import Session
 from crowdstudio.models import Model
 from crowdstudio.progress import Progress
@@ -19,8 +19,6 @@ from crowdstudio.project import asking
 from crowdstudio.project.project import Project
 
 _STEP, _RUN, _REFIT = "ask.step", "ask.run", "ask.refit"
-_RUN_SECONDS = 10  # a run is slowed down to last this long, so that the eye can follow it
-_SLOWEST, _FASTEST = 0.3, 0.06  # seconds between two pictures of a run
 
 
 class Asker(QObject):
@@ -37,6 +35,8 @@ class Asker(QObject):
         self.problem = ""  # why there is no walk
         self._opened_on: tuple[Study | None, Model | None] = None, None
         self._refit: Refit | None = None
+        self._was_waiting = False
+        session.jobs.changed.connect(self._notice_end)
 
     @property
     def running(self) -> bool:
@@ -77,12 +77,7 @@ class Asker(QObject):
         if terms:
             self.session.commit(lambda project: project.set_terms(terms))
         old, origin = self.run.setup, self.run.origin
-        same = (old.crowd, old.start_share, old.seed) == (
-            setup.crowd,
-            setup.start_share,
-            setup.seed,
-        )
-        fresh = origin.is_sandbox and not same
+        fresh = origin.is_sandbox and old.start != setup.start
         self._open(Run(origin, setup) if fresh else replace(self.run, setup=setup), not fresh)
 
     def start_again(self) -> None:
@@ -90,8 +85,9 @@ class Asker(QObject):
         self._open(Run(self.run.origin, self.run.setup, sent=self.run.sent))
 
     def cancel_pending(self) -> None:
-        if self.session.commit(lambda project: project.drop_pending()):
-            self.reopen()
+        self.session.commit_slow(
+            "", lambda project, _: project.drop_pending(), lambda _: self.reopen()
+        )
 
     def reopen(self) -> None:
         self._open(self.run, keep_showing=True)
@@ -175,9 +171,10 @@ class Asker(QObject):
         else:
             self._commit(lambda project, walk: project.undo(), Walk.stepped_back)
 
-    def send(self, order: asking.Order) -> None:
-        if not (walk := self.walk):
+    def send(self, order: asking.Order, skip_flagged: bool) -> None:
+        if not self.walk:
             return
+        walk = self.walk.with_setup(replace(self.run.setup, skip_flagged=skip_flagged))
 
         def sent(outcome: tuple[Run, tuple[str, ...]]) -> None:
             run, notes = outcome
@@ -196,17 +193,24 @@ class Asker(QObject):
         walk, query = self.walk, self.advice.query
         self.session.jobs.stream(
             _RUN,
-            lambda progress: _paced(turns(walk, query, count, progress), count),
+            lambda progress: paced(turns(walk, query, count, progress), count),
             self._arrive,
-            self.pause,
             title="Asking",
         )
         self.changed.emit()
 
     def pause(self) -> None:
         self.session.jobs.cancel(_RUN)
-        self._catch_up()
-        self.changed.emit()
+
+    def _notice_end(self) -> None:
+        """A run or an opening may end by itself, by Pause, or from the status bar."""
+        waiting = self.running or (self.walk is None and self.busy)
+        ended, self._was_waiting = self._was_waiting and not waiting, waiting
+        if ended and self.session.project is self.project:
+            if self.walk is None:
+                self.advice = None
+            self._catch_up()
+            self.changed.emit()
 
     def _step(self, step: Callable[[Walk, Progress], Walk]) -> None:
         if self.walk and not self.busy:
@@ -278,18 +282,3 @@ class Asker(QObject):
             self.session.failed.emit(error)
             return False
         return True
-
-
-def _paced(all_turns: Iterator[Turn], count: int) -> Iterator[Turn]:
-    """Slows a short run down, and leaves turns of a fast one out, but never the last."""
-    interval, shown_at, held = min(_RUN_SECONDS / count, _SLOWEST), -_SLOWEST, None
-    for turn in all_turns:
-        if interval >= _FASTEST:
-            time.sleep(max(0, shown_at + interval - time.monotonic()))
-        elif time.monotonic() < shown_at + _FASTEST:
-            held = turn
-            continue
-        shown_at, held = time.monotonic(), None
-        yield turn
-    if held:
-        yield held

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from crowdstudio.active.pool import decided_items
 from crowdstudio.active.walk import Walk
 from crowdstudio.export.batches import PLATFORMS
 from crowdstudio.gui.dialogs import ask_folder, ask_save_path
 from crowdstudio.gui.pages.ask.asker import Asker
+from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import Button, Choice, column, label, named, row
 from crowdstudio.project.asking import Order
 
@@ -26,8 +27,15 @@ class BatchDialog(QDialog):
         self._asker = asker
         n_drafted, n_decided = len(walk.run.draft), len(decided_items(walk.dataset))
         self.count = QSpinBox(minimum=max(n_drafted, 1), maximum=1_000_000, value=100)
+        self.count.setGroupSeparatorShown(True)
         self.checks = QSpinBox(maximum=50, value=10 if n_decided else 0, suffix="%")
         self.checks.setEnabled(n_decided > 0)
+        self.per_worker = QSpinBox(maximum=1_000_000)
+        self.per_worker.setSpecialValueText("no limit")
+        n_flagged = len(walk.stage.flagged)
+        self.skip_flagged = QCheckBox(f"Leave out {counted(n_flagged, 'flagged worker')}", self)
+        self.skip_flagged.setChecked(walk.run.setup.skip_flagged)
+        self.skip_flagged.setVisible(n_flagged > 0)
         self.format = Choice("Format", _FORMATS.values())
         self.web_folder = QLineEdit(placeholderText="https://…")
         self.format.currentIndexChanged.connect(self.web_folder.setEnabled)
@@ -37,6 +45,7 @@ class BatchDialog(QDialog):
         form = QFormLayout(verticalSpacing=10, horizontalSpacing=14)
         for title, editor, tip in (
             ("Queries", self.count, f"{added} best that the budget and capacities allow."),
+            ("Per worker", self.per_worker, "With no limit, a few good workers get most of them."),
             ("Checks", self.checks, checks if n_decided else "Decide some images in Review first."),
             ("Format", self.format, "A platform gets a file for each worker, and its task form."),
             ("Images at", self.web_folder, "The web address of the image folder, if it is online."),
@@ -46,13 +55,15 @@ class BatchDialog(QDialog):
         self.write.setDefault(True)
         note = label("The queries stay pending until you import their results.", wrap=True)
         buttons = row(None, Button("Cancel", self.reject), self.write)
-        self.setLayout(column(note, form, None, buttons, gap=16, margin=20))
+        self.setLayout(column(note, form, self.skip_flagged, None, buttons, gap=16, margin=20))
 
     def _write(self) -> None:
         platform = list(_FORMATS)[self.format.currentIndex()]
         if path := self._ask_where(platform):
             count, share = self.count.value(), self.checks.value() / 100
-            self._asker.send(Order(path, count, share, platform, self.web_folder.text().strip()))
+            address, most = self.web_folder.text().strip(), self.per_worker.value()
+            order = Order(path, count, share, platform, address, most)
+            self._asker.send(order, self.skip_flagged.isChecked())
             self.accept()
 
     def _ask_where(self, platform: str | None) -> Path | None:

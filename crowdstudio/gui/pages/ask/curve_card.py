@@ -3,7 +3,8 @@
 from crowdstudio.active.advice import Advice
 from crowdstudio.gui.pages.ask.asker import Asker
 from crowdstudio.gui.text import counted
-from crowdstudio.gui.widgets.basics import Card, label, set_role
+from crowdstudio.gui.widgets.basics import Card, label, named, set_role
+from crowdstudio.gui.widgets.legend import Legend
 from crowdstudio.gui.widgets.plots import Plot
 
 _MOST_DOTS = 30
@@ -16,7 +17,10 @@ class CurveCard(Card):
         self.plot = Plot("Quality against cost")
         self.spent = label("", "muted")
         self.verdict = label("", "muted", wrap=True)
-        super().__init__("Quality against cost", (self.plot, 1), self.verdict, tools=[self.spent])
+        named(self.verdict, "", "Set what a mended label is worth to you in the settings.")
+        self.legend = Legend()
+        parts = (self.plot, 1), self.legend, self.verdict
+        super().__init__("Quality against cost", *parts, tools=[self.spent])
         self.body.setSpacing(4)
 
     def redraw(self, restyle: bool = False) -> None:
@@ -34,15 +38,16 @@ class CurveCard(Card):
             return
         self._drawn = curve
         self.plot.wipe()
+        rival = "random order" if run.origin.is_sandbox else "random, simulated"
+        self.legend.set_entries([("this run", "yes"), (rival, "muted")])
         if not curve:
             return
         _, costs, quality, by_chance = zip(*curve, strict=True)
-        rival = "Random order" if run.origin.is_sandbox else "Random order, simulated"
-        self.plot.line(costs, quality, "yes", "This run", dots=len(curve) <= _MOST_DOTS)
-        self.plot.line(costs, by_chance, "muted", rival, dashed=True)
+        self.plot.line(costs, quality, "yes", dots=len(curve) <= _MOST_DOTS)
+        self.plot.line(costs, by_chance, "muted", dashed=True)
         low, high = min(*quality, *by_chance), max(*quality, *by_chance)
-        # Room below for the legend, and enough height that noise does not look like a trend.
-        self.plot.setYRange(max(0, low - max(0.4 * (high - low), 0.03)), min(1, high + 0.01))
+        # Enough height that noise does not look like a trend.
+        self.plot.setYRange(max(0, low - 0.01), min(1, high + 0.01))
         self.plot.setXRange(0, costs[-1] or 1)
 
 
@@ -53,6 +58,6 @@ def _amount(money: float) -> str:
 def _verdict(advice: Advice) -> str:
     worth = _amount(advice.worth)
     if advice.is_worthwhile:
-        cost = _amount(advice.cost_to_mend)
-        return f"Worth going on: mending a wrong label costs about {cost}, and is worth {worth}."
-    return f"More answers are no longer worth their price: mending a label costs over {worth}."
+        cost = _amount(float(f"{advice.cost_to_mend:.2g}"))
+        return f"Worth going on: by estimate, mending a label costs {cost}; your limit is {worth}."
+    return f"No longer worth the price: by estimate, mending a label costs over {worth}."

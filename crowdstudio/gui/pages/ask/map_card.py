@@ -22,7 +22,7 @@ from crowdstudio.gui.widgets.legend import Legend
 
 DOUBT, POSTERIOR, SKILL = range(3)
 _KEY = "ask.colors"
-_MOST_MARKED = 600
+_FEW_MARKS, _MOST_MARKED = 100, 600
 _WORKER_TONES = tuple(map(series_color, (2, 3, 1, 7)))  # apart from the blue beneath them
 
 
@@ -43,7 +43,7 @@ class MapCard(Card):
         self.map.setAccessibleDescription("The ring is the next query. Click to ask about another.")
         self.coloring = Choice("Colour the map by", ("Doubt", "Posterior", "The worker's skill"))
         self.scale, self.workers = Legend(), Legend()
-        self.marks = pg.ScatterPlotItem(size=9, symbol="d")
+        self.marks = pg.ScatterPlotItem(symbol="d")
         self.map.view.addItem(self.marks)
         tools = row((self.coloring, 1), self.map.tools)
         super().__init__("", tools, (self.map, 1), self.scale, self.workers, margin=10)
@@ -82,6 +82,7 @@ class MapCard(Card):
         brushes = {tone: pg.mkBrush(color(tone)) for tone in set(shown.tones)}
         self.marks.setData(
             *layout[shown.asked].T,
+            size=10 if len(shown.asked) <= _FEW_MARKS else 7,
             brush=[brushes[tone] for tone in shown.tones],
             pen=pg.mkPen(color("surface")),
         )
@@ -96,13 +97,15 @@ def _picture(walk: Walk, advice: Advice | None, choice: int) -> _Picture:
     del queries[:-_MOST_MARKED]
     busiest = Counter(query.worker for query in queries).most_common(len(_WORKER_TONES))
     tones = dict(zip(sorted(name for name, _ in busiest), _WORKER_TONES, strict=False))
-    workers = [(f"asked {shortened(name, 12)}", tone) for name, tone in tones.items()]
+    workers = [(shortened(name, 12), tone) for name, tone in tones.items()]
+    if workers:
+        workers[0] = f"asked {workers[0][0]}", workers[0][1]
     if any(query.worker not in tones for query in queries):
-        workers.append(("others", "text"))
+        workers.append(("others", "muted"))
     asked = positions([query.item for query in queries], walk.dataset.items)
-    marks = [tones.get(query.worker, "text") for query in queries]
+    marks = [tones.get(query.worker, "muted") for query in queries]
     # The palest shade would vanish into the card.
-    rgba = colored(0.15 + 0.6 * values, "amount")
+    rgba = colored(0.15 + 0.85 * values, "amount")
     return _Picture(rgba, np.argsort(values), ("amount", low, high), asked, marks, workers)
 
 

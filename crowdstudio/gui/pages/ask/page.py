@@ -22,6 +22,8 @@ from crowdstudio.gui.session import Session
 from crowdstudio.gui.widgets.basics import GAP, MARGIN, boxed, column, split
 from crowdstudio.gui.widgets.empty import Need
 
+_FEW_LABELS = 3
+
 
 class AskPage(Page):
     needs_fit = False  # a run has fits of its own
@@ -35,15 +37,16 @@ class AskPage(Page):
         self.query, self.rivals = QueryCard(self.asker), RivalsCard(self.asker)
         self.last, self.curve = MoveCard(self.asker), CurveCard(self.asker)
         self.map = MapCard(self.asker)
-        middle = boxed(column((self.rivals, 1), self.last, gap=GAP))
-        right = boxed(column((self.map, 6), (self.curve, 5), gap=GAP))
-        cards = split("ask.cards", {self.query: 410, middle: 356, right: 370})
+        self._left = column((self.query, 4), gap=GAP)
+        self._middle = column((self.rivals, 1), self.last, gap=GAP)
+        self._right = column((self.map, 6), (self.curve, 5), gap=GAP)
+        widths = {boxed(self._left): 410, boxed(self._middle): 356, boxed(self._right): 370}
+        cards = split("ask.cards", widths)
         self.body.setLayout(column(self.toolbar, (cards, 1), gap=GAP, margin=MARGIN))
         self.body.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setFocusProxy(self.body)
         self._add_keys()
         self.asker.changed.connect(self._redraw)
-        session.jobs.changed.connect(self._notice_pause)
 
     def missing(self) -> Need | None:
         if (need := super().missing()) or self.dataset.n_labels:
@@ -52,6 +55,7 @@ class AskPage(Page):
         return Need("No labels yet", text, "Name the labels…", self.name_labels, "tag")
 
     def refresh(self) -> None:
+        self._place_map()
         self.asker.follow_session()
         self.curve.redraw(restyle=True)
         self._redraw()
@@ -74,6 +78,13 @@ class AskPage(Page):
         dialog.setLabelText("The labels, with commas between them:")
         dialog.textValueSelected.connect(self._add_labels)
         dialog.open()
+
+    def _place_map(self) -> None:
+        """Without images, the map takes the room that the picture leaves."""
+        is_left = not self.study.images and self.dataset.n_labels <= _FEW_LABELS
+        side = self._left if is_left else self._right
+        if side.indexOf(self.map) < 0:
+            side.insertWidget(side.count() if is_left else 0, self.map, 6)
 
     def _add_labels(self, text: str) -> None:
         names = [name for name in map(str.strip, text.split(",")) if name]
@@ -99,15 +110,6 @@ class AskPage(Page):
         if self.asker.run.origin is Origin.PERSON and self.asker.advice:
             self.query.labels.tick_row(row)
 
-    def _notice_pause(self) -> None:
-        """The status bar can cancel a run, or the opening of one."""
-        asker = self.asker
-        if self.toolbar.play.text() == "Pause" and not asker.running:
-            asker.pause()
-        elif self.isVisible() and not (asker.walk or asker.busy):
-            asker.advice = None
-            self._redraw()
-
     def _redraw(self) -> None:
         for part in (self.toolbar, self.rivals, self.last, self.map, self.curve):
             part.redraw()
@@ -128,9 +130,9 @@ class AskPage(Page):
             text = "Name the workers, or choose to answer at this keyboard."
             return Need("Nobody to ask", text, "Add workers…", self.edit_settings, "users-three")
         if walk.market.budget < walk.market.prices(walk.dataset).min():
-            return Need("The budget is spent", "Raise it to go on.", *settings, "coins")
+            return Need("The budget is spent", "Raise it to go on.", *settings, "wallet")
         text = (
-            "Every question is answered, pending, decided or skipped, or its worker is unavailable"
-            " or at their capacity."
+            "Every question is answered, pending, decided or skipped, or its worker is unavailable,"
+            " flagged or at their capacity."
         )
         return Need("Nothing is left to ask", text, *settings, "check-circle")

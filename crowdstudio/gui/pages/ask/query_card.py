@@ -1,6 +1,6 @@
 """The next query: the image, the labels, the worker and why."""
 
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from crowdstudio.active.questions import label_names
 from crowdstudio.active.run import Origin
@@ -27,15 +27,14 @@ class QueryCard(Card):
         self.picture = Picture(asker.session)
         self.picture.setMinimumHeight(150)
         self.reason = label(wrap=True)
-        self.rule = label("", "muted", wrap=True)
         self.labels = LabelList()
         self.accept = Button("Ask", self.submit, role="primary", tip="Accept this query (Enter)")
         self.skip = Button("Skip", asker.skip, tip="Leave this image out of the run (S)")
         self.hint = ElidedLabel("", "muted")
         self.empty = EmptyState()
-        parts = (self.picture, 5), self.reason, self.rule, (self.labels, 4)
+        parts = (self.picture, 5), self.reason, (self.labels, 4)
         buttons = row((self.hint, 1), self.skip, self.accept)
-        self._stack = QStackedLayout()
+        self._stack = QStackedWidget()
         self._stack.addWidget(self.empty)
         self._stack.addWidget(boxed(column(self.heading, *parts, buttons)))
         super().__init__("", (self._stack, 1))
@@ -51,13 +50,13 @@ class QueryCard(Card):
         assert advice is not None
         query, has_image = advice.query, asker.session.image_of(advice.item) is not None
         answering = asker.run.origin is Origin.PERSON
-        self.heading.setText(f"Ask {shortened(query.worker)} about {query.item}")
+        is_own = answering and asker.run.setup.person
+        asking = "Your answer on" if is_own else f"Ask {shortened(query.worker, 18)} about"
+        self.heading.setText(f"{asking} {query.item}")
         self.picture.setVisible(has_image)
         self.picture.show_item(advice.item)
-        self.reason.setText(advice.reason())
+        self.reason.setText(advice.reason(shortened))
         self.reason.setToolTip(escaped(advice.walk.strategy.rule))
-        self.rule.setText(advice.walk.strategy.rule)
-        self.rule.setVisible(not has_image)
         self.labels.show_advice(advice, answering)
         self.accept.setText(_ACCEPT[asker.run.origin])
         n_drafted = len(asker.run.draft)

@@ -85,14 +85,16 @@ class RivalsCard(Card):
         seen, dataset, label = advice.prospects, advice.walk.dataset, advice.focus
         order = seen.ranking(advice.asked)
         self._workers, can_ask = order.tolist(), np.any(seen.open[order], axis=1)
-        name, now = shortened(dataset.labels[label], 20), percent(seen.belief[label])
-        self.about.setText(f"Where each answer would move “{name}” from {now}")
+        name, now = shortened(dataset.labels[label], 16), percent(seen.belief[label])
+        self.about.setText(f"“{name}” is at {now}. With each answer:")
 
         def tone(row: int) -> str:
             return "" if can_ask[row] else "faint"
 
         def who(row: int) -> str:
             away = "\nCannot be asked this: answered, pending, unavailable or over a limit."
+            if names[row] in advice.walk.stage.flagged:
+                return f"{names[row]}\nFlagged on the Workers page."
             return names[row] + ("" if can_ask[row] else away)
 
         def chances(title: str, values: Floats, tip: str) -> Column:
@@ -104,8 +106,8 @@ class RivalsCard(Card):
             [
                 Column("Worker", names, tip="Best first", cell_tip=who, tone=tone, stretch=True),
                 chances("Right", seen.right, "How often they are right about this label here"),
-                chances("Yes", seen.if_yes, "The posterior after their yes"),
-                chances("No", seen.if_no, "The posterior after their no"),
+                chances("If yes", seen.if_yes, "The posterior after their yes"),
+                chances("If no", seen.if_no, "The posterior after their no"),
                 Column("Price", seen.prices[order], "{:.3g}", tone=tone),
             ]
         )

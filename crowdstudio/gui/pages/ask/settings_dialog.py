@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from crowdstudio.active.advice import USUAL_WORTH
 from crowdstudio.active.run import Origin, Setup
@@ -44,7 +44,7 @@ class SettingsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Settings for asking")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(900, 560)
+        self.resize(1000, 620)
         self._asker, setup, study = asker, asker.run.setup, asker.session.study
         assert study is not None
         self._form = QFormLayout(verticalSpacing=10, horizontalSpacing=14)
@@ -72,13 +72,17 @@ class SettingsDialog(QDialog):
         self.newcomer = named(QLineEdit(placeholderText="A new worker's name"), "New worker")
         self.add = Button("Add", self._add_worker, symbol="plus")
         note = "A price is for one answer. Capacity is how many answers a worker takes in this run."
-        workers = Card("Workers", (self.terms, 1), row(self.newcomer, self.add), note=note)
+        self.skip_flagged = QCheckBox("Leave out those whom the Workers page flags", self)
+        self.skip_flagged.setChecked(setup.skip_flagged)
+        self.skip_flagged.setVisible(asker.run.origin is Origin.BATCH)
+        adding = row(self.newcomer, self.add)
+        workers = Card("Workers", (self.terms, 1), self.skip_flagged, adding, note=note)
 
         self.problem = label("", "bad", wrap=True)
         self.apply = Button("Apply", self._apply, role="primary")
         self.apply.setDefault(True)
         buttons = row((self.problem, 1), Button("Cancel", self.reject), self.apply)
-        cards = row((run, 1), (workers, 1), gap=GAP)
+        cards = row((run, 6), (workers, 5), gap=GAP)
         self.setLayout(column((cards, 1), buttons, gap=GAP, margin=MARGIN))
 
     def _add(self, title: str, editor: QWidget, tip: str) -> None:
@@ -111,6 +115,7 @@ class SettingsDialog(QDialog):
             label_price=amounts["label_price"],
             worth=amounts["worth"],
             unavailable=self.terms.unavailable(),
+            skip_flagged=self.skip_flagged.isChecked(),
             person=self.person.text().strip(),
             crowd=list(_CROWDS)[self.crowd.currentIndex()],
             start_share=self.share.value() / 100,
@@ -119,6 +124,7 @@ class SettingsDialog(QDialog):
 
     def _apply(self) -> None:
         self._add_worker()
+        self.apply.setFocus()  # ends the editing of a cell
         try:
             setup, terms = self._entered(), self.terms.changed_terms()
         except CrowdStudioError as error:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QSpinBox, QWidget
+from PySide6.QtWidgets import QMessageBox, QSpinBox, QWidget
 
 from crowdstudio.active.run import Origin
 from crowdstudio.active.strategies import STRATEGIES
@@ -44,9 +44,8 @@ class Toolbar(QWidget):
         self.play = Button("Run", self.toggle_running, symbol="play", tip="Run, or pause (R)")
         self.play.setMinimumWidth(86)
 
-        self.cancel = Button(
-            "", asker.cancel_pending, tip="Stop waiting, so they can be asked again"
-        )
+        tip = "Stop waiting for them, so that they can be asked again"
+        self.cancel = Button("", self._confirm_cancel, tip=tip)
         self.results = Button("Import results…", self._import, symbol="download-simple")
         self.send = Button("Send a batch…", send_batch, symbol="paper-plane-tilt", role="primary")
         choices = label("Answers from", "muted"), self.origin, self.strategy, self.settings
@@ -63,13 +62,16 @@ class Toolbar(QWidget):
             self.strategy.setCurrentIndex(list(STRATEGIES).index(run.setup.strategy))
         is_batch = run.origin is Origin.BATCH
         n_pending = len(walk.pending) if walk else 0
-        for widget in (self.sandbox, self.steps, self.play):
-            widget.setVisible(run.origin.is_sandbox)
-        for widget in (self.results, self.send):
-            widget.setVisible(is_batch)
-        self.on.setVisible(not is_batch)
-        self.cancel.setVisible(is_batch and n_pending > 0)
-        self.cancel.setText(f"Cancel {n_pending:,} pending")
+        shown = {
+            **dict.fromkeys((self.sandbox, self.steps, self.play), run.origin.is_sandbox),
+            **dict.fromkeys((self.results, self.send), is_batch),
+            self.on: not is_batch,
+            self.cancel: is_batch and n_pending > 0,
+        }
+        # Hiding comes first, or the window would widen to hold both sets for a moment.
+        for widget in sorted(shown, key=shown.__getitem__):
+            widget.setVisible(shown[widget])
+        self.cancel.setText(f"{n_pending:,} pending…")
         self.restart.setEnabled(bool(run.replies or run.undone or run.skipped or run.draft))
         self.back.setEnabled(asker.can_step_back and not running)
         self.on.setEnabled(asker.can_step_on and not running)
@@ -91,6 +93,15 @@ class Toolbar(QWidget):
         name, setup = list(STRATEGIES)[index], self._asker.run.setup
         if name != setup.strategy:
             self._asker.set_up(replace(setup, strategy=name, strategy_settings={}))
+
+    def _confirm_cancel(self) -> None:
+        choices = QMessageBox.StandardButton
+        text = "Stop waiting for the pending queries? They may then be sent out a second time."
+        box = QMessageBox(self, text=text, standardButtons=choices.Yes | choices.No)
+        box.setWindowTitle("Cancel pending queries")
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.accepted.connect(self._asker.cancel_pending)
+        box.open()
 
     def _import(self) -> None:
         self._asker.session.go("start", "add")
