@@ -1,4 +1,4 @@
-"""How long scorecards, maps and what-if take, beside a fit, on simulated crowds.
+"""How long the work of `workers` and `whatif` takes, beside a fit, on a simulated crowd.
 
 python -m benchmarks.workers_speed
 """
@@ -10,16 +10,11 @@ from functools import partial
 import numpy as np
 
 from crowdstudio.analysis.agreement import krippendorff_alpha
-from crowdstudio.analysis.expertise import Terrain, atlas
-from crowdstudio.analysis.map_pictures import expertise_picture
 from crowdstudio.analysis.scenario import Scenario
 from crowdstudio.analysis.scorecards import scorecards
-from crowdstudio.analysis.testimony import Testimony
 from crowdstudio.analysis.whatif import WhatIf
 from crowdstudio.analysis.worker_pairs import worker_pairs
-from crowdstudio.analysis.worker_profile import marks
 from crowdstudio.data import Answers, Dataset, Features, Study, Truth
-from crowdstudio.features.layout import map_points, quick_layout
 from crowdstudio.models import make_model
 from crowdstudio.simulate.crowds import make_recipe, simulate
 
@@ -64,22 +59,5 @@ def commands() -> None:
         timed(f"whatif --best {size}", partial(what_if, size), seconds)
 
 
-def window() -> None:
-    print("10,000 items, 20 labels, 100 workers, 50,000 answers (bars: 0.15 s, 1 s)")
-    study = simulated(10_000, 100)
-    dataset, fit = study.dataset, make_model().fit(study.dataset)
-    terrain = Terrain(quick_layout(map_points(dataset.features, None)))
-    testimony, whatif = Testimony(fit, dataset), WhatIf(study, fit)
-
-    def redraw(worker: int) -> object:
-        picture = expertise_picture(atlas(fit, dataset, terrain, np.array([worker])), size=640)
-        return picture, marks(testimony, worker)
-
-    redraw(0)
-    timed("another worker's map", lambda: redraw(1))
-    timed("a toggle", lambda: whatif.outcome(Scenario(frozenset(dataset.workers[:1]))))
-
-
 if __name__ == "__main__":
-    window()
     commands()

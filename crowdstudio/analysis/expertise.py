@@ -19,6 +19,7 @@ EXTENT = (-0.08, 1.08)
 GRID = 64
 _BLUR = 0.035  # the smoothing's standard deviation, as a share of the layout's width
 _SHORE_BLUR, _SUPPORT_BLUR = 0.02, 0.045
+_SPANS = (0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75)  # of colour scales
 _BLOCK_CELLS = 1 << 20
 _MAP_CELLS = 80_000  # item-label cells of expertise behind one worker's map
 _ATLAS_CELLS = 20_000_000  # and behind all workers' maps together
@@ -34,20 +35,17 @@ class Atlas:
     support: Floats  # (maps, GRID, GRID), from 0 where they answered nothing nearby up to 1
     land: Floats  # (GRID, GRID), from 0 far from any item up to 1; the shore is at 0.5
     flat: bool  # the model holds a worker to be equally good everywhere
+    limits: tuple[float, float]  # of the colour scale, which is the same for every worker
 
     @cached_property
-    def limits(self) -> tuple[float, float]:
-        """A colour scale, in round numbers, that suits all of these maps."""
-        seen = self.chance[(self.support > 0.5) & (self.land > 0.5)]
-        # The scale starts above the worst tenth, or spammers would use up half of it.
-        low = np.floor(np.quantile(seen, 0.1) * 20) / 20 if seen.size else 0.5
-        return float(min(low, 0.9)), 1.0
+    def above_own_mean(self) -> Floats:
+        """How much better each worker is at each place than they are in all. Like `chance`."""
+        weight = self.support * (self.land > 0.5) + 1e-9
+        return self.chance - np.average(self.chance, axis=(1, 2), weights=weight, keepdims=True)
 
     def most_varied(self) -> int:
         """The worker who is furthest above their own mean somewhere, and good there."""
-        weight = self.support * (self.land > 0.5) + 1e-9
-        mean = np.average(self.chance, axis=(1, 2), weights=weight, keepdims=True)
-        peaks = weight * np.maximum(self.chance - mean, 0) * self.chance**4
+        peaks = np.maximum(self.above_own_mean, 0) * self.support * self.land * self.chance**4
         return int(self.workers[peaks.sum(axis=(1, 2)).argmax()])
 
 
@@ -120,7 +118,19 @@ def atlas(
         theirs = answered.indices[answered.indptr[worker] : answered.indptr[worker + 1]]
         support[place] = 1 - np.exp(-terrain.count(theirs) / 0.5)
     varies = fit.model.local_expertise and bool(np.ptp(chance, axis=(1, 2)).max(initial=0) > 1e-4)
-    return Atlas(workers, label, chance, support, terrain.land, flat=not varies)
+    limits = _limits(fit, dataset, label)
+    return Atlas(workers, label, chance, support, terrain.land, not varies, limits)
+
+
+def _limits(fit: Fit, dataset: Dataset, label: int | None) -> tuple[float, float]:
+    """Round numbers that span most answers' chances. Spammers fall below, or they would fill it."""
+    answers = dataset.answers
+    if not len(answers):
+        return 0.5, 1.0
+    rows = np.arange(0, len(answers), len(answers) // 1000 + 1)
+    chances = fit.model.expertise(fit, dataset, answers.item[rows], answers.worker[rows])
+    low = np.quantile(chances.mean(axis=1) if label is None else chances[:, label], 0.2)
+    return 1 - next((span for span in _SPANS if span >= 1.2 * (1 - low)), 1.0), 1.0
 
 
 def expertise_table(
@@ -164,15 +174,15 @@ def rank_workers(
     fit: Fit, dataset: Dataset, items: Ints, label: int | None = None, progress: Progress = silent
 ) -> list[tuple[int, float, int]]:
     """For some items: (worker, chance of being right there, answers given there), best first."""
-    if not len(items):
+    workers = np.flatnonzero(dataset.answers_per_worker)
+    if not (len(items) and len(workers)):
         return []
-    workers = np.arange(dataset.n_workers)
     sample = _sample(items, dataset, len(workers))
     chance = expertise_table(fit, dataset, sample, workers, label, progress).mean(axis=0)
     inside = dataset.answers.worker[np.isin(dataset.answers.item, items)]
     answers = np.bincount(inside, minlength=dataset.n_workers)
     order = np.argsort(-chance, kind="stable")
-    return [(int(worker), float(chance[worker]), int(answers[worker])) for worker in order]
+    return [(int(workers[n]), float(chance[n]), int(answers[workers[n]])) for n in order]
 
 
 def _sample(items: Ints, dataset: Dataset, n_workers: int) -> Ints:

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from crowdstudio.analysis.expertise import EXTENT, Atlas
-from crowdstudio.data import Array, Floats, Ints
+from crowdstudio.data import Array, Bools, Floats, Ints
 
 # From poor to good. Red against blue survives the common kinds of colour blindness.
 SCALE = ("#b5372f", "#e8743b", "#f8b65f", "#f6e8b1", "#a5d8d0", "#4aa3c4", "#25609f")
@@ -21,6 +21,7 @@ OTHERS = "#a9adb5"
 GROUND = "#e3e5e9"  # land where nothing is known
 INK = "#161a26"  # for what is drawn on a map
 _CONTOURS = 10  # steps from one end of the scale to the other
+_RELIEF = 14
 _CONTENDERS = 40
 
 
@@ -30,6 +31,7 @@ class Territories(NamedTuple):
     workers: Ints  # those with the most land, largest first, coloured by TEAM_COLOURS
     shares: Floats  # (len(workers),) of all land
     seats: Floats  # (len(workers), 2), a place on the layout deep inside each territory
+    others: bool  # whether more workers than these have land
     picture: Array
 
 
@@ -41,33 +43,44 @@ def scale_colours(shares: Floats) -> Array:
     return table.astype(np.uint8).take((np.clip(shares, 0, 1) * 255).astype(np.uint8), axis=0)
 
 
-def expertise_picture(
-    atlas: Atlas,
-    index: int = 0,
-    size: int = 512,
-    limits: tuple[float, float] | None = None,
-    ground: str = GROUND,
-) -> Array:
-    """Map number `index` of the atlas, with contour lines, fading to `ground` without answers."""
-    low, high = limits or atlas.limits
-    share = _enlarged((atlas.chance[index] - low) / (high - low), size)
+def expertise_picture(atlas: Atlas, index: int = 0, size: int = 512, ground: str = GROUND) -> Array:
+    """Map number `index` of the atlas, as hills of skill, fading to `ground` without answers."""
+    low, high = atlas.limits
+    height = (atlas.chance[index] - low) / (high - low)
+    share = _enlarged(height, size)
     picture = Image.fromarray(scale_colours(share))
     if not atlas.flat and size > 200:
+        _light(picture, height)
         steps = np.clip(share, -0.01, 0.99) * _CONTOURS
         lines = 1 - np.abs(steps - np.rint(steps)) / np.maximum(_slope(steps), 1e-4)
-        picture.paste("white", mask=_mask(0.4 * lines))
+        picture.paste("white", mask=_mask(0.55 * lines))
     picture.paste(ground, mask=_mask(1 - _enlarged(atlas.support[index], size)))
     return _cut_to_land(picture, atlas)
 
 
 def territories(atlas: Atlas, size: int = 512, ground: str = GROUND) -> Territories:
     """The best worker at each place, among those who answered near it."""
-    from scipy import ndimage
-
     # A smooth handicap where a worker has no answers keeps borders smooth too.
     merit = atlas.chance - 0.3 * (1 - atlas.support) ** 6
+    return _divided(atlas, merit, 2 * atlas.support.max(axis=0), size, ground)
+
+
+def specialities(
+    atlas: Atlas, candidates: Bools, size: int = 512, ground: str = GROUND
+) -> Territories:
+    """At each place, the one of `candidates` (maps,) who is furthest above their own mean."""
+    merit = np.where(candidates[:, None, None], atlas.above_own_mean * atlas.support, -1)
+    noticeable = (atlas.limits[1] - atlas.limits[0]) / _CONTOURS / 4
+    return _divided(atlas, merit, merit.max(axis=0) / noticeable - 0.5, size, ground)
+
+
+def _divided(atlas: Atlas, merit: Floats, claim: Floats, size: int, ground: str) -> Territories:
+    """Land goes to the highest `merit` (maps, GRID, GRID), and to nobody where `claim` is low."""
+    from scipy import ndimage
+
     on_land = atlas.land > 0.5
-    wins = np.bincount(merit.argmax(axis=0)[on_land], minlength=len(merit))
+    coarse = np.where(on_land & (claim > 0.5), merit.argmax(axis=0), -1)
+    wins = np.bincount(coarse[coarse >= 0], minlength=len(merit))
     ranked = np.argsort(-wins, kind="stable")[: min(_CONTENDERS, max(np.count_nonzero(wins), 1))]
 
     owner = np.zeros((size, size), np.uint8)
@@ -79,23 +92,35 @@ def territories(atlas: Atlas, size: int = 512, ground: str = GROUND) -> Territor
 
     colours = [ImageColor.getrgb(colour) for colour in (*TEAM_COLOURS, OTHERS)]
     picture = Image.fromarray(np.array(colours, np.uint8)[np.minimum(owner, len(TEAM_COLOURS))])
+    if not atlas.flat:
+        _light(picture, merit.max(axis=0) / (atlas.limits[1] - atlas.limits[0]))
     lead = first - second
     steepness = ndimage.maximum_filter(_slope(lead), 3)
     picture.paste(ground, mask=_mask(1.6 - lead / np.maximum(steepness, 1e-9)))
-    picture.paste(ground, mask=_mask(1 - 2 * _enlarged(atlas.support.max(axis=0), size)))
+    picture.paste(ground, mask=_mask(1 - _enlarged(claim, size)))
 
-    named = ranked[: len(TEAM_COLOURS)]
-    coarse = np.where(on_land, merit.argmax(axis=0), -1)
+    named = ranked[wins[ranked] > 0][: len(TEAM_COLOURS)]
     depths = [ndimage.distance_transform_edt(coarse == index) for index in named]
     deepest = np.array([np.unravel_index(depth.argmax(), depth.shape)[::-1] for depth in depths])
-    shares = wins[named] / max(wins.sum(), 1)
-    seats = EXTENT[0] + np.ptp(EXTENT) * (deepest + 0.5) / len(coarse)
-    return Territories(atlas.workers[named], shares, seats, _cut_to_land(picture, atlas))
+    shares = wins[named] / max(on_land.sum(), 1)
+    seats = EXTENT[0] + np.ptp(EXTENT) * (deepest.reshape(-1, 2) + 0.5) / len(coarse)
+    others = int(np.count_nonzero(wins)) > len(named)
+    return Territories(atlas.workers[named], shares, seats, others, _cut_to_land(picture, atlas))
+
+
+def _light(picture: Image.Image, height: Floats) -> None:
+    """Shade slopes as if lit from the upper left, faintly enough to leave the colours readable."""
+    up, across = np.gradient(height)
+    facing = _enlarged(np.tanh(_RELIEF * (across - up)), picture.width)
+    picture.paste("white", mask=_mask(0.22 * facing))
+    picture.paste(INK, mask=_mask(-0.14 * facing))
 
 
 def _cut_to_land(picture: Image.Image, atlas: Atlas) -> Array:
     inland = _enlarged(atlas.land, picture.width) - 0.5
-    picture.putalpha(_mask(0.5 + inland / np.maximum(_slope(inland), 1e-4)))
+    pixels = inland / np.maximum(_slope(inland), 1e-4)  # from the shore
+    picture.paste(INK, mask=_mask(0.22 * np.clip(1 + picture.width / 400 - pixels, 0, 1)))
+    picture.putalpha(_mask(0.5 + pixels))
     return np.asarray(picture)
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Container, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, SupportsFloat
 
 import numpy as np
 
@@ -70,6 +70,12 @@ def in_words(regions: Sequence[Region], chances: Sequence[float | None]) -> str:
         return "Too few answers to say where they are good."
     mean = {name: float(np.mean(values)) for name, values in by_name.items()}
     best, worst = max(mean, key=mean.__getitem__), min(mean, key=mean.__getitem__)
-    if mean[best] - mean[worst] < _EVEN:
-        return f"About as good everywhere: right {np.mean([*mean.values()]):.0%} of the time."
-    return f"Best on {best} ({mean[best]:.0%} right), weakest on {worst} ({mean[worst]:.0%})."
+    if mean[best] - mean[worst] <= min(_EVEN, (1 - mean[worst]) / 3):
+        return f"About as good everywhere: {percent(np.mean([*mean.values()]))} of labels right."
+    high, low = percent(mean[best]), percent(mean[worst])
+    return f"Best on {best} ({high} right), weakest on {worst} ({low})."
+
+
+def percent(chance: SupportsFloat) -> str:
+    """With many labels everyone is nearly always right, and the decimal is what differs."""
+    return f"{float(chance):.{int(float(chance) > 0.975)}%}"

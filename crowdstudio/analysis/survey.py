@@ -12,10 +12,12 @@ from crowdstudio.analysis.map_pictures import (
     GROUND,
     OTHERS,
     TEAM_COLOURS,
+    Territories,
     expertise_picture,
+    specialities,
     territories,
 )
-from crowdstudio.analysis.regions import Region, find_regions, in_words, region_chances
+from crowdstudio.analysis.regions import Region, find_regions, in_words, percent, region_chances
 from crowdstudio.analysis.testimony import Testimony
 from crowdstudio.analysis.worker_profile import marks
 from crowdstudio.data import Array, Dataset, Floats, Study
@@ -43,7 +45,7 @@ class Pin(NamedTuple):
     @property
     def text(self) -> str:
         name = self.name if len(self.name) <= 24 else f"{self.name[:23]}…"
-        return name if self.chance is None else f"{name}  {self.chance:.0%}"
+        return name if self.chance is None else f"{name}  {percent(self.chance)}"
 
 
 class Seat(NamedTuple):
@@ -51,6 +53,10 @@ class Seat(NamedTuple):
 
     place: Place
     name: str
+
+    @property
+    def size(self) -> Floats:
+        return np.maximum(_SEAT_SIZE, [(len(self.name) + 2) * 1.3 * _LETTER, 0])
 
 
 def _nowhere() -> Floats:
@@ -81,7 +87,7 @@ class Survey:
     testimony: Testimony
     terrain: Terrain
     regions: tuple[Region, ...]
-    overall: Atlas  # every worker, over all labels; its colour scale serves every map
+    overall: Atlas  # every worker, over all labels
 
     @classmethod
     def of(cls, study: Study, fit: Fit, layout: Floats, progress: Progress = silent) -> Self:
@@ -106,17 +112,19 @@ class Survey:
         chances = region_chances(self.regions, self.terrain, theirs)
         caption = in_words(self.regions, chances)
         if theirs.flat:
-            caption = f"Right {theirs.chance.mean():.0%} of the time. {self._why_flat()}"
+            caption = f"Gets {percent(theirs.chance.mean())} of labels right. {self._why_flat()}"
             chances = [None] * len(chances)
         answered = marks(self.testimony, worker, label)
         step = len(answered.items) // _MOST_MARKS + 1
         places, agrees = self.terrain.layout[answered.items[::step]], answered.agrees[::step]
         return Drawing(
-            title=self._title(f"Where {self.dataset.workers[worker]} is right", label),
+            title=self._title(
+                f"Where {short_name(self.dataset.workers[worker], 24)} is right", label
+            ),
             caption=caption,
-            picture=expertise_picture(theirs, 0, _PIXELS, self.overall.limits, ground),
+            picture=expertise_picture(theirs, 0, _PIXELS, ground),
             pins=self._pins(chances),
-            limits=self.overall.limits,
+            limits=theirs.limits,
             agreeing=places[agrees],
             disagreeing=places[~agrees],
         )
@@ -124,19 +132,37 @@ class Survey:
     def territory_map(self, maps: Atlas | None = None, ground: str = GROUND) -> Drawing:
         """Who is best where, over all labels or in an atlas from `everyone`."""
         maps = maps or self.overall
-        found = territories(maps, _PIXELS, ground)
-        names = [self.dataset.workers[worker] for worker in found.workers]
-        rows = list(zip(names, found.shares, found.seats.tolist(), TEAM_COLOURS, strict=False))
-        key = [(f"{name} ({max(share, 0.01):.0%})", colour) for name, share, _, colour in rows]
         caption = "The best worker at each place, among those who answered near it."
-        seats = [Seat((x, y), name) for name, share, (x, y), _ in rows if share > _SMALLEST_NAMED]
+        found = territories(maps, _PIXELS, ground)
+        return self._divided_map("Who is best where", caption, maps, found)
+
+    def specialist_map(self, maps: Atlas | None = None, ground: str = GROUND) -> Drawing:
+        """Who outdoes themselves where. It shows the experts whom one all-rounder would hide."""
+        maps = maps or self.overall
+        caption = "At each place, the worker who is furthest above their own average."
+        # A spammer's luck also varies from place to place.
+        skill = (self.fit.hit_rate - self.fit.false_rate).mean(axis=1)[maps.workers]
+        found = specialities(maps, skill >= skill.max() / 3, _PIXELS, ground)
+        if not len(found.workers):
+            caption = "Nobody is clearly better in one place than in another."
+        return self._divided_map("Who specialises where", caption, maps, found)
+
+    def _divided_map(self, title: str, caption: str, maps: Atlas, found: Territories) -> Drawing:
+        names = [short_name(self.dataset.workers[worker]) for worker in found.workers]
+        rows = list(zip(names, found.shares, found.seats.tolist(), TEAM_COLOURS, strict=False))
+        key = [(f"{name} ({_share(share)})", colour) for name, share, _, colour in rows]
+        seats: list[Seat] = []
+        for name, share, (x, y), _ in rows:
+            seat = Seat((x, y), name)
+            if share > _SMALLEST_NAMED and _is_free(seat.place, seat.size, _boxes(seats)):
+                seats.append(seat)
         return Drawing(
-            title=self._title("Who is best where", maps.label),
+            title=self._title(title, maps.label),
             caption=f"{caption} {self._why_flat()}" if maps.flat else caption,
             picture=found.picture,
             pins=self._pins([None] * len(self.regions), seats),
             seats=tuple(seats),
-            key=(*key, ("others", OTHERS)) if found.shares.sum() < 0.995 else tuple(key),
+            key=(*key, ("others", OTHERS)) if found.others else tuple(key),
         )
 
     def _title(self, title: str, label: int | None) -> str:
@@ -152,15 +178,32 @@ class Survey:
 
     def _pins(self, chances: Sequence[float | None], seats: Sequence[Seat] = ()) -> tuple[Pin, ...]:
         """Each is nudged, or at worst left out, so that it covers no other and no seat."""
-        taken, pins = [(seat.place, _SEAT_SIZE) for seat in seats], []
+        taken, pins = _boxes(seats), []
         for region, chance in zip(self.regions, chances, strict=True):
             pin = Pin((0, 0), region.typical, region.name, chance)
             pictured = self.dataset.items[pin.item] in self.study.images
             size = np.maximum(_PHOTO_SIZE if pictured else _SEAT_SIZE, [len(pin.text) * _LETTER, 0])
             for place in self.terrain.layout[pin.item] + _NUDGES:
-                apart = (np.abs(place - at) > (size + other) / 2 for at, other in taken)
-                if (np.abs(place - 0.5) + size / 2 < 0.58).all() and all(map(np.any, apart)):
+                if (np.abs(place - 0.5) + size / 2 < 0.57).all() and _is_free(place, size, taken):
                     pins.append(pin._replace(place=tuple(place.tolist())))
                     taken.append((pins[-1].place, size))
                     break
         return tuple(pins)
+
+
+def short_name(name: str, length: int = 15) -> str:
+    """Cut in the middle, since workers' names often differ only at the end."""
+    head = (length - 1) // 2
+    return name if len(name) <= length else f"{name[:head]}…{name[head + 1 - length :]}"
+
+
+def _share(share: float) -> str:
+    return "<1%" if share < 0.005 else f"{share:.0%}"
+
+
+def _boxes(seats: Sequence[Seat]) -> list[tuple[Place, Floats]]:
+    return [(seat.place, seat.size) for seat in seats]
+
+
+def _is_free(place: Place, size: Floats, taken: Sequence[tuple[Place, Floats]]) -> bool:
+    return all((np.abs(np.subtract(place, at)) > (size + other) / 2).any() for at, other in taken)

@@ -12,8 +12,9 @@ from crowdstudio.analysis.costs import answer_prices, known_prices
 from crowdstudio.analysis.metrics import label_scores, macro_f1
 from crowdstudio.analysis.scenario import Scenario, TeamError
 from crowdstudio.analysis.scorecards import Scorecards, scorecards
-from crowdstudio.analysis.teams import expected_f1, hiring_order, marginal_worth
+from crowdstudio.analysis.teams import hiring_order, marginal_worth
 from crowdstudio.analysis.testimony import Testimony
+from crowdstudio.analysis.yardstick import Yardstick
 from crowdstudio.data import Bools, Dataset, Floats, Ints, Study, Terms
 from crowdstudio.models import DEFAULT_MODEL, Fit, make_model
 from crowdstudio.progress import Progress, silent
@@ -61,8 +62,8 @@ class Outcome:
 class WhatIf:
     """Scenarios against one baseline. Nothing here changes the study.
 
-    The estimate of F1 takes the default model's posterior from the whole crowd as the chance that
-    each label applies. It runs high and leans toward keeping everyone, but it ranks teams well.
+    F1 is estimated from the default model's fit of the whole crowd. The estimate runs high and
+    leans toward keeping everyone, so it serves to compare teams.
     """
 
     def __init__(
@@ -76,11 +77,9 @@ class WhatIf:
         self.study, self.dataset, self.fit = study, study.dataset, fit
         self._thresholds = thresholds or {}
         # A vote's own shares would rate every change, even dropping spammers, as a loss.
-        self._yardstick = (
-            fit if fit.model.name == DEFAULT_MODEL else make_model().fit(self.dataset, progress)
-        )
-        self._testimony = Testimony(self._yardstick, self.dataset)
-        self._scored = ~np.isin(np.arange(self.dataset.n_items), self.dataset.decisions.unclear)
+        whole = fit if fit.model.name == DEFAULT_MODEL else make_model().fit(self.dataset, progress)
+        self._yardstick = Yardstick(whole, self.dataset)
+        self._testimony = Testimony(whole, self.dataset)
         self._truth = study.truth if study.truth and study.truth.values.any() else None
         self._blind: tuple[Dataset, Fit] | None = None
         if self._truth is None and (audit := audit_truth(self.dataset)).values.any():
@@ -108,7 +107,7 @@ class WhatIf:
         fit = self._refit(dataset, self.fit, kept, progress)
         measured = self._refit(*self._blind, kept, progress) if self._blind else fit
         flips, truth = fit.calls != self.fit.calls, self._truth
-        by_label, occurs = self._estimate(fit.calls)
+        by_label = self._yardstick.by_label(fit.calls)
         return Outcome(
             scenario=scenario,
             team=tuple(name for name in dataset.workers if name not in scenario.without),
@@ -119,7 +118,7 @@ class WhatIf:
             changed=np.flatnonzero(flips.any(axis=1)),
             gained=(flips & fit.calls).sum(axis=0),
             lost=(flips & ~fit.calls).sum(axis=0),
-            estimated_f1=float(by_label[occurs].mean() if occurs.any() else by_label.mean()),
+            estimated_f1=self._yardstick.macro(by_label),
             estimated_by_label=by_label,
             f1=macro_f1(truth, measured.calls) if truth else None,
             f1_by_label=label_scores(truth, measured.calls).f1 if truth else None,
@@ -138,7 +137,7 @@ class WhatIf:
             raise TeamError("The team is empty. Keep at least one worker.")
         if size >= self.dataset.n_workers:
             return self.only(self.dataset.workers, scenario)
-        posterior = self._yardstick.posterior
+        posterior = self._yardstick.fit.posterior
         order = hiring_order(self._testimony, posterior, size=size, progress=progress)
         return self._of(order, scenario)
 
@@ -164,7 +163,7 @@ class WhatIf:
 
     def worth(self, progress: Progress = silent) -> Floats:
         """The estimated F1 (workers,) that is lost if one worker alone leaves the whole crowd."""
-        return marginal_worth(self._testimony, self._yardstick, progress)
+        return marginal_worth(self._testimony, self._yardstick.fit, progress)
 
     def prices(self, scenario: Scenario) -> Floats:
         """Each answer's price. Where no price at all is known, every answer costs 1."""
@@ -183,7 +182,7 @@ class WhatIf:
         return {**self.study.terms, **{name: Terms(each) for name, each in scenario.prices.items()}}
 
     def _by_value(self, costs: Floats, budget: float, progress: Progress) -> list[int]:
-        posterior = self._yardstick.posterior
+        posterior = self._yardstick.fit.posterior
         return hiring_order(
             self._testimony, posterior, costs=costs, budget=budget, progress=progress
         )
@@ -205,10 +204,3 @@ class WhatIf:
     def _refit(self, dataset: Dataset, start: Fit, kept: Bools, progress: Progress) -> Fit:
         fit = start if kept.all() else start.model.fit(dataset.keeping(kept), progress, start)
         return fit.with_thresholds(self._thresholds) if self._thresholds else fit
-
-    def _estimate(self, calls: Bools) -> tuple[Floats, Bools]:
-        """Each label's expected F1, and whether the label occurs at all."""
-        belief, calls = self._yardstick.posterior[self._scored], calls[self._scored]
-        hits, present = (belief * calls).sum(axis=0, dtype=float), belief.sum(axis=0, dtype=float)
-        occurs = self._yardstick.calls.sum(axis=0) > 0
-        return expected_f1(hits, calls.sum(axis=0), present), occurs

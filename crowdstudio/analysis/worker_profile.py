@@ -87,7 +87,9 @@ def marks(testimony: Testimony, worker: int, label: int | None = None) -> Marks:
         wrong = signs * (reference - 0.5) < 0
     chosen = slice(None) if label is None else slice(label, label + 1)
     asked = signs[:, chosen].any(axis=1)
-    agrees = wrong[asked, chosen].sum(axis=1) == 0
+    errors = wrong[asked, chosen].sum(axis=1)
+    # Among many labels hardly any answer is flawless, so more right ticks than errors will do.
+    agrees = (errors == 0) | (((signs > 0) & ~wrong)[asked, chosen].sum(axis=1) > errors)
     return Marks(testimony.dataset.answers.item[rows[asked]], agrees)
 
 

@@ -6,6 +6,7 @@ import pytest
 from crowdstudio.analysis.metrics import macro_f1
 from crowdstudio.analysis.scenario import Scenario, TeamError
 from crowdstudio.analysis.whatif import WhatIf
+from crowdstudio.analysis.yardstick import doubted
 from crowdstudio.data import Decisions, Source, Study, Terms
 from crowdstudio.models import make_model
 from tests.analysis.planted import CAREFUL, POOR, RANDOM, crowd
@@ -121,3 +122,20 @@ def test_an_empty_team_gets_a_message(mixed):
 def test_a_scenario_survives_being_stored():
     scenario = without("w1", cap=2, prices={"w2": 0.5})
     assert Scenario.from_json(scenario.to_json()) == scenario
+
+
+@pytest.mark.parametrize(("share", "believed"), [(0.55, 0.5), (0.9, 0.89)])
+def test_a_slight_excess_of_one_choice_is_put_down_to_the_crowds_lean(share, believed):
+    dataset = crowd([CAREFUL] * 3, per_item=3, shares=(1, 1), exclusive=True).dataset
+    first = np.where(np.arange(400) < 400 * share, 0.999, 0.001)
+    fit = replace(make_model("mv").fit(dataset), posterior=np.column_stack([first, 1 - first]))
+    assert doubted(fit, dataset)[:, 0].mean() == pytest.approx(believed, abs=0.01)
+
+
+def test_the_estimate_for_exclusive_labels_follows_the_measured_change():
+    workers = [CAREFUL] * 3 + [POOR] * 3
+    whatif = what_if(crowd(workers, shares=(1,) * 4, exclusive=True))
+    before, after = whatif.baseline, whatif.outcome(without("w0", "w1", "w2"))
+    assert after.f1 < before.f1 - 0.1
+    change = after.estimated_f1 - before.estimated_f1
+    assert change == pytest.approx(after.f1 - before.f1, rel=0.3)

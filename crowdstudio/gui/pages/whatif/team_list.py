@@ -18,7 +18,7 @@ from crowdstudio.analysis.scorecards import Scorecard, Scorecards
 from crowdstudio.data import Floats
 from crowdstudio.gui.pages.workers.findings import described, flag_tone
 from crowdstudio.gui.text import escaped
-from crowdstudio.gui.theme import color
+from crowdstudio.gui.theme import color, icon
 from crowdstudio.gui.widgets.table import ROOT, Index, Role
 
 NAME, PRICE, WORTH = range(3)
@@ -28,6 +28,7 @@ _TIPS = (
     "For one answer. Double-click to try another price.",
     "The estimated F1 that is lost if this worker alone leaves the whole crowd",
 )
+_SHORT_NAME = 6  # after a longer one there is room only for the flag's symbol
 _FIGURE = 50  # pixels kept for the number beside a bar
 
 
@@ -69,7 +70,8 @@ class _Team(QAbstractTableModel):
 
     def _texts(self, worker: int) -> tuple[str, str, str]:
         card = self.cards[worker]
-        name = f"{card.worker} · {card.flag}" if card.flag.is_trouble else card.worker
+        spelled_out = card.flag.is_trouble and len(card.worker) <= _SHORT_NAME
+        name = f"{card.worker} · {card.flag}" if spelled_out else card.worker
         price = "–" if self.prices is None else f"{self.prices[worker]:.6g}"
         return name, price, f"{self.worth[worker]:z.4f}"
 
@@ -80,8 +82,10 @@ class _Team(QAbstractTableModel):
             return self._texts(worker)[column]
         if role == Role.CheckStateRole and column == NAME:
             return Qt.CheckState.Unchecked if card.worker in self.without else Qt.CheckState.Checked
+        flagged = card.flag.is_trouble and column == NAME
+        if role == Role.DecorationRole and flagged and len(card.worker) > _SHORT_NAME:
+            return icon("flag-fill", flag_tone(card.flag))
         if role == Role.ForegroundRole:
-            flagged = card.flag.is_trouble and column == NAME
             tone = flag_tone(card.flag) if flagged else "text"
             return color("faint" if card.worker in self.without else tone)
         if role == Role.ToolTipRole:
@@ -132,6 +136,7 @@ class TeamList(QTableView):
         self.setItemDelegateForColumn(WORTH, _WorthBar(self))
         self.setShowGrid(False)
         self.setWordWrap(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -141,7 +146,7 @@ class TeamList(QTableView):
         header.setHighlightSections(False)
         header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
         header.resizeSection(PRICE, 50)
-        header.resizeSection(WORTH, 116)
+        header.resizeSection(WORTH, 104)
         self._team.toggled.connect(self._toggle)
         self._team.priced.connect(self.priced)
 

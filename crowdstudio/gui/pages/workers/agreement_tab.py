@@ -1,6 +1,6 @@
 """How far the crowd agrees: on each label, and pair by pair."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from crowdstudio.gui.pages.workers.findings import Findings
@@ -19,6 +19,7 @@ class AgreementTab(QWidget):
         super().__init__()
         self._firsts: list[int] = []
         self.bars, self.pairs = Bars("Agreement on each label"), Table("Pairs of workers")
+        self.pairs.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.pairs.opened.connect(lambda pair: self.opened.emit(self._firsts[pair]))
         note = (
             "Krippendorff's alpha: 1 is full agreement and 0 is chance. A label far below the"
@@ -67,4 +68,4 @@ def _summary(n_pairs: int, copies: int, shown: int) -> str:
         else "No pair agrees more than two people working apart would."
     )
     ends = f" Of {n_pairs:,} pairs, the {shown:,} most and least alike are listed."
-    return found + (ends if shown < n_pairs else "")
+    return found + (ends if shown < n_pairs else " The most clearly alike come first.")

@@ -5,6 +5,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from crowdstudio.analysis.scorecards import in_ten
+from crowdstudio.analysis.survey import short_name
 from crowdstudio.gui.pages.workers.findings import Findings
 from crowdstudio.gui.widgets.basics import GAP, Card, Choice, column
 from crowdstudio.gui.widgets.heat_table import HeatTable
@@ -37,6 +38,7 @@ class LabelsTab(QWidget):
         order = cards.best_first()
         names = [cards.cards[worker].worker for worker in order]
         rates = (1 - cards.hit_rate if misses else cards.false_rate)[order]
+        short = [short_name(name, 20) for name in names]
         high = 1.0 if misses else 0.5
 
         def tip(row: int, label: int) -> str:
@@ -48,7 +50,9 @@ class LabelsTab(QWidget):
         def text(row: int, label: int) -> str:
             return "–" if np.isnan(rates[row, label]) else f"{rates[row, label]:.0%}"
 
-        self.heat.set_matrix(rates, names, cards.labels, high=high, text=text, tip=tip)
+        widest = max(map(self.fontMetrics().horizontalAdvance, cards.labels))
+        self.heat.horizontalHeader().setMinimumSectionSize(min(widest, 96))
+        self.heat.set_matrix(rates, short, cards.labels, high=high, text=text, tip=tip)
         self._legend.set_scale("amount", "never", "always" if misses else "half the time")
         what = "leaves out a label that is there" if misses else "ticks a label that is not there"
         self._card.set_note(f"How often each worker {what}. The best workers come first.")

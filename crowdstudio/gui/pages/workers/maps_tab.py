@@ -39,9 +39,11 @@ class MapsTab(QWidget):
         self.multiples, self.ranking = Multiples(), Table("Workers ranked for the selection")
         self.map = MapView(session)
         self.label = Choice("The label to map", width=9)
-        self.territories = Button(
-            "Territories", self._draw, symbol="flag", tip="Who is best where", checkable=True
-        )
+        self.territories = Button("Territories", tip="Who is best where", checkable=True)
+        tip = "Who is furthest above their own average where"
+        self.specialists = Button("Specialists", tip=tip, checkable=True)
+        self.territories.clicked.connect(partial(self._switch_from, self.specialists))
+        self.specialists.clicked.connect(partial(self._switch_from, self.territories))
         self.export = Button("", self._export, symbol="export", tip="Save the map as PNG or SVG")
         self.clear = Button("Clear", lambda: session.select([]), role="quiet")
         layers = (
@@ -49,7 +51,7 @@ class MapsTab(QWidget):
             self._layer("pins", "image", "Show typical images"),
         )
         footer = row((self.map.legend, 1), *layers, self.map.tools, gap=0)
-        tools = self.label, self.territories, self.export
+        tools = self.label, self.territories, self.specialists, self.export
         self.card = Card("Expertise", (self.map, 1), footer, tools=tools)
         self._ranking_card = Card("Selection", (self.ranking, 1), tools=[self.clear])
         self._side = QStackedWidget()
@@ -74,7 +76,8 @@ class MapsTab(QWidget):
         """With no worker chosen yet, it opens on the one whose map says most."""
         if self._findings and not self._findings.fit.matches(findings.dataset):
             self._forget()
-        self._findings, self._worker = findings, worker
+        self._findings = findings
+        self._worker = self._worker if worker is None else worker
         self.label.set_options(["All labels", *findings.dataset.labels])
         self._start_survey()
 
@@ -97,13 +100,22 @@ class MapsTab(QWidget):
         """Drop all that numbers items, workers or labels in the old way."""
         for job in ("survey", "atlas", "expertise map", "ranking"):
             self._session.jobs.cancel(job)
-        self._survey = self._everyone = None
+        self._survey = self._everyone = self._worker = None
         self._side.setEnabled(False)
         self.map.show_drawing(None)
 
     def _choose(self, worker: int) -> None:
         self.territories.setChecked(False)
+        self.specialists.setChecked(False)
         self.chosen.emit(worker)
+
+    def _switch_from(self, other: Button) -> None:
+        other.setChecked(False)
+        self._draw()
+
+    @property
+    def _divided(self) -> bool:
+        return self.territories.isChecked() or self.specialists.isChecked()
 
     def _start_survey(self) -> None:
         findings, layout = self._findings, self._session.layout
@@ -129,18 +141,19 @@ class MapsTab(QWidget):
     def _take_atlas(self, maps: Atlas) -> None:
         assert self._survey and self._findings and self._worker is not None
         self._everyone = maps
-        self.multiples.show_maps(self._findings.cards, maps, self._survey.overall.limits)
+        self.multiples.show_maps(self._findings.cards, maps)
         self.multiples.choose(self._worker)
         self._side.setEnabled(True)
-        if self.territories.isChecked():
+        if self._divided:
             self._draw()
 
     def _draw(self) -> None:
         survey, maps = self._survey, self._everyone
-        if survey and self._worker is not None and not self.territories.isChecked():
+        if survey and self._worker is not None and not self._divided:
             work = partial(survey.worker_map, self._worker, self._label, ground())
         elif survey and maps:
-            work = partial(survey.territory_map, maps, ground())
+            draw = survey.territory_map if self.territories.isChecked() else survey.specialist_map
+            work = partial(draw, maps, ground())
         else:
             return
         self._session.jobs.start("expertise map", lambda _: work(), self._show_drawing)
@@ -162,7 +175,7 @@ class MapsTab(QWidget):
     def _show_ranking(
         self, findings: Findings, n_items: int, ranking: list[tuple[int, float, int]]
     ) -> None:
-        workers, chances, answers = np.array(ranking).T
+        workers, chances, answers = np.reshape(ranking, (-1, 3)).T
         self._ranked = workers.astype(int).tolist()
         self.ranking.set_columns(
             [

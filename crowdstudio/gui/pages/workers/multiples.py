@@ -26,13 +26,13 @@ class _Maps(QAbstractListModel):
     def __init__(self) -> None:
         super().__init__()
         self.order: list[int] = []
-        self._shown: tuple[Scorecards, Atlas, tuple[float, float]] | None = None
+        self._shown: tuple[Scorecards, Atlas] | None = None
         self._images: dict[int, QImage] = {}
 
-    def fill(self, cards: Scorecards, maps: Atlas, limits: tuple[float, float]) -> None:
+    def fill(self, cards: Scorecards, maps: Atlas) -> None:
         self.beginResetModel()
         self.order = cards.best_first().tolist()
-        self._shown, self._images = (cards, maps, limits), {}
+        self._shown, self._images = (cards, maps), {}
         self.endResetModel()
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -44,11 +44,11 @@ class _Maps(QAbstractListModel):
 
     def image(self, index: Index) -> QImage:
         assert self._shown is not None
-        (_, maps, limits), worker = self._shown, self.order[index.row()]
+        (_, maps), worker = self._shown, self.order[index.row()]
         if worker not in self._images:
             if len(self._images) > _MOST_KEPT:
                 self._images.clear()
-            picture = expertise_picture(maps, worker, _PIXELS, limits, ground())
+            picture = expertise_picture(maps, worker, _PIXELS, ground())
             self._images[worker] = as_image(picture)
         return self._images[worker]
 
@@ -89,7 +89,7 @@ class _Tile(QStyledItemDelegate):
             painter.setPen(color(tone))
             line = QRectF(box.left(), box.bottom() - up, box.width(), 15)
             fitted = painter.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideRight, int(box.width()) - 2
+                text, Qt.TextElideMode.ElideMiddle, int(box.width()) - 2
             )
             painter.drawText(line, Qt.AlignmentFlag.AlignCenter, fitted)
         painter.restore()
@@ -115,9 +115,9 @@ class Multiples(QListView):
         self.selectionModel().currentChanged.connect(self._announce)
         self.clicked.connect(self._announce)
 
-    def show_maps(self, cards: Scorecards, maps: Atlas, limits: tuple[float, float]) -> None:
+    def show_maps(self, cards: Scorecards, maps: Atlas) -> None:
         position = self.verticalScrollBar().value()
-        self._maps.fill(cards, maps, limits)
+        self._maps.fill(cards, maps)
         self.doItemsLayout()
         self.verticalScrollBar().setValue(position)
 

@@ -11,7 +11,6 @@ from crowdstudio.analysis.map_pictures import INK, SCALE
 from crowdstudio.analysis.survey import Drawing, Pin
 from crowdstudio.data import Array, Floats
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import shortened
 from crowdstudio.gui.theme import color
 from crowdstudio.gui.widgets.picture import paint_item
 
@@ -58,9 +57,7 @@ def paint_map(
     for pin in drawing.pins if pins else ():
         _paint_pin(painter, pin, at(*pin.place), side, session)
     for seat in drawing.seats:
-        _pill(
-            painter, at(*seat.place), shortened(seat.name, 14), 13, color(INK), color("#fff", 0.94)
-        )
+        _pill(painter, at(*seat.place), seat.name, 13, color(INK), color("#fff", 0.94))
 
 
 def _paint_marks(
@@ -146,7 +143,7 @@ def paint_legend(painter: QPainter, box: QRectF, drawing: Drawing) -> None:
         return paint
 
     for name, tone in drawing.key:
-        entry(shortened(name, 20), disc(tone))
+        entry(name, disc(tone))
     if drawing.limits:
         write(f"Right ≤{drawing.limits[0]:.0%}", 8)
         _paint_scale(painter, QRectF(x, y - 4.5, 110, 9))

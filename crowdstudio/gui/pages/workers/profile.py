@@ -110,7 +110,7 @@ class ProfilePanel(Card):
         self.flag.setText(flag_words(card.flag))
         set_role(self.flag, flag_tone(card.flag))
         misses, adds = in_ten(1 - card.hit_rate), in_ten(card.false_rate)
-        words = [card.reason or f"Misses labels {misses}. Adds wrong ones {adds}."]
+        words = [card.reason or f"Misses a label {misses}. Ticks an absent one {adds}."]
         copies = [pair for pair in pairs.involving(worker) if pairs.near_copy[pair]]
         others = [dataset.workers[pairs.first[n] + pairs.second[n] - worker] for n in copies[:3]]
         if others:
@@ -121,7 +121,7 @@ class ProfilePanel(Card):
             [
                 Column("Label", dataset.labels, stretch=True),
                 Column("Misses it", 1 - hits, text=lambda n: _plain(1 - hits[n])),
-                Column("Adds it wrongly", false, text=lambda n: _plain(false[n])),
+                Column("Adds it", false, text=lambda n: _plain(false[n])),
             ]
         )
         self._session.jobs.start(

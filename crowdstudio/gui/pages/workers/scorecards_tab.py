@@ -2,18 +2,39 @@
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPen
-from PySide6.QtWidgets import QSplitter, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QLineEdit,
+    QSplitter,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
+from crowdstudio.analysis.flags import Flag
 from crowdstudio.analysis.scorecards import Scorecard
+from crowdstudio.export.tables import write_csv
+from crowdstudio.gui.dialogs import ask_save_path
 from crowdstudio.gui.pages.workers.findings import Findings, flag_tone, flag_words
 from crowdstudio.gui.pages.workers.profile import ProfilePanel
 from crowdstudio.gui.session import Session
 from crowdstudio.gui.text import counted
 from crowdstudio.gui.theme import color
-from crowdstudio.gui.widgets.basics import GAP, Card, column
-from crowdstudio.gui.widgets.table import Column, Index, Table
+from crowdstudio.gui.widgets.basics import GAP, Button, Card, Choice, column, named
+from crowdstudio.gui.widgets.table import ROOT, Column, Index, Table
 
 _QUALITY, _INTERVAL = 1, 2  # column numbers
+_WIDEST_NAME = 160
+_KINDS = {
+    "Everyone": set(Flag),
+    "Flagged": {flag for flag in Flag if flag.is_trouble},
+    "Spammers": {Flag.SPAMMER},
+    "Adversarial": {Flag.ADVERSARIAL},
+    "Over-taggers": {Flag.OVER_TAGGER},
+    "Effort-savers": {Flag.EFFORT_SAVER},
+    "Too few answers": {Flag.TOO_FEW_ANSWERS},
+    "No flag": {Flag.NONE},
+}
 QUALITY_TIP = "How closely their ticks follow the true labels: 1 is perfect, 0 is guessing."
 
 
@@ -56,37 +77,96 @@ class ScorecardsTab(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self._session = session
         self._findings: Findings | None = None
+        self._worker: int | None = None
+        self._listed: list[int] = []  # the worker of each row
         self.table = Table("Scorecards")
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.horizontalHeader().setSortIndicator(_QUALITY, Qt.SortOrder.DescendingOrder)
         self._interval = _Interval(self.table)
         self.table.setItemDelegateForColumn(_INTERVAL, self._interval)
-        self.table.chosen.connect(self.chosen)
+        self.search = named(QLineEdit(placeholderText="Find a worker"), "Find a worker")
+        self.search.setClearButtonEnabled(True)
+        self.search.setFixedWidth(130)
+        self.kind = Choice("Which workers to list", _KINDS)
+        self.copy = Button("", self._copy, symbol="copy", tip="Copy the names in this list")
+        self.save = Button("", self._save, symbol="export", tip="Save this list as a table")
         self.profile = ProfilePanel(session)
-        self._card = Card("Workers", (self.table, 1))
+        tools = self.search, self.kind, self.copy, self.save
+        self._card = Card("Workers", (self.table, 1), tools=tools)
         split = QSplitter(childrenCollapsible=False)
         split.addWidget(self._card)
         split.addWidget(self.profile)
-        split.setSizes([1300, 800])
+        split.setSizes([2100, 900])
         self.setLayout(column(split))
         self.setContentsMargins(0, GAP, 0, 0)
+        self.table.chosen.connect(lambda row: self.chosen.emit(self._listed[row]))
+        self.search.textChanged.connect(self._narrow)
+        self.kind.currentIndexChanged.connect(self._narrow)
 
     def show_findings(self, findings: Findings) -> None:
-        self._findings, cards = findings, findings.cards.cards
-        self._interval.cards = cards
-        self._interval.lowest = min(0.0, *(card.quality_low for card in cards))
-        self.table.set_columns(_columns(cards))
-        flagged = len(findings.cards.flagged())
-        self._card.title.setText(f"{counted(len(cards), 'worker')}, {flagged or 'none'} flagged")
+        self._findings, self._worker = findings, None
+        self._interval.lowest = min(0.0, *(card.quality_low for card in findings.cards.cards))
+        self._list(findings)
 
     def show_worker(self, worker: int) -> None:
         if self._findings:
-            self.table.choose(worker)
+            self._worker = worker
+            self._mark()
             self.profile.show_worker(self._findings, worker)
+
+    def _list(self, findings: Findings) -> None:
+        everyone, sought = findings.cards.cards, self.search.text().strip().casefold()
+        flags = _KINDS[self.kind.currentText()]
+        self._listed = [
+            worker
+            for worker in findings.cards.best_first().tolist()
+            if everyone[worker].flag in flags and sought in everyone[worker].worker.casefold()
+        ]
+        cards = self._interval.cards = tuple(everyone[worker] for worker in self._listed)
+        self.table.set_columns(_columns(cards))
+        header = self.table.horizontalHeader()
+        header.resizeSection(0, min(header.sectionSize(0), _WIDEST_NAME))
+        for button in (self.copy, self.save):
+            button.setEnabled(bool(cards))
+        total, flagged = counted(len(everyone), "worker"), len(findings.cards.flagged())
+        whole = f"{total}, {flagged:,} flagged" if flagged else f"{total}, none flagged"
+        self._card.title.setText(
+            f"{len(cards):,} of {total}" if len(cards) < len(everyone) else whole
+        )
+
+    def _narrow(self) -> None:
+        if self._findings:
+            self._list(self._findings)
+            if self._listed and self._worker not in self._listed:
+                self.chosen.emit(self._listed[0])
+            self._mark()
+
+    def _mark(self) -> None:
+        if self._worker in self._listed:
+            self.table.choose(self._listed.index(self._worker))
+        else:
+            self.table.setCurrentIndex(ROOT)
+
+    def _copy(self) -> None:
+        cards = self._interval.cards
+        QApplication.clipboard().setText("\n".join(card.worker for card in cards))
+        self._session.told.emit(f"Copied {counted(len(cards), 'name')}")
+
+    def _save(self) -> None:
+        cards = self._interval.cards
+        if path := ask_save_path(self, "Save this list", "workers.csv", "Tables (*.csv)"):
+            self._session.jobs.start(
+                "save workers",
+                lambda _: write_csv(path, Scorecard._fields, cards),
+                lambda _: self._session.told.emit(f"Saved {path.name}"),
+                in_turn=True,
+            )
 
 
 def _columns(cards: tuple[Scorecard, ...]) -> list[Column]:
-    values = dict(zip(Scorecard._fields, zip(*cards, strict=True), strict=True))
+    values = {field: [card[n] for card in cards] for n, field in enumerate(Scorecard._fields)}
     where_known = [
         Column("Time", values["seconds"], "{:,.0f} s", "The median time for one answer"),
         Column("Cost", values["cost"], "{:,.2f}", "What all their answers cost"),
@@ -103,7 +183,7 @@ def _columns(cards: tuple[Scorecard, ...]) -> list[Column]:
         ),
         Column(
             "Flag",
-            [flag_words(flag) for flag in values["flag"]],
+            [flag_words(card.flag) for card in cards],
             cell_tip=lambda row: cards[row].reason,
             tone=lambda row: flag_tone(cards[row].flag),
         ),
