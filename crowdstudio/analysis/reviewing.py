@@ -9,6 +9,7 @@ from crowdstudio.models.neighbours import nearest_among
 from crowdstudio.models.projection import reduced
 
 _COMPONENTS = 64
+_GOLDEN = (5**0.5 - 1) / 2  # the stride that spreads any number of steps most evenly
 
 
 def similar_items(features: Features, item: int, count: int) -> Ints:
@@ -29,11 +30,14 @@ def with_call(fit: Fit, dataset: Dataset, label: int, called: bool) -> Ints:
 
 
 def still_to_annotate(dataset: Dataset, worker: str) -> Ints:
-    """The items that `worker` has not answered, those with the fewest answers first."""
+    """The items that `worker` has not answered, those with the fewest answers first.
+
+    Among equals it strides through the folder, where like images often have like names.
+    """
     waiting = np.ones(dataset.n_items, bool)
     waiting[dataset.decisions.unclear] = waiting[answered_by(dataset, worker)] = False
     items = np.flatnonzero(waiting)
-    return items[np.argsort(dataset.answers_per_item[items], kind="stable")]
+    return items[np.lexsort((items * _GOLDEN % 1, dataset.answers_per_item[items]))]
 
 
 def answered_by(dataset: Dataset, worker: str) -> Ints:

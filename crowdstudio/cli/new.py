@@ -7,6 +7,7 @@ import click
 from crowdstudio.cli.options import PATH, Input, input_options
 from crowdstudio.cli.output import note, progress_bar, warn
 from crowdstudio.errors import InputError
+from crowdstudio.formats.intake import counted
 from crowdstudio.project.project import Project
 from crowdstudio.project.sources import load
 
@@ -26,6 +27,6 @@ def command(path: Path, given: Input) -> None:
     Project.create(path, loaded).close()
     dataset = loaded.study.dataset
     note(
-        f"Wrote {path}: {dataset.n_items:,} items, {dataset.n_labels:,} labels,"
-        f" {dataset.n_workers:,} workers and {len(dataset.answers):,} answers."
+        f"Wrote {path}: {counted(dataset.n_items, 'item')}, {counted(dataset.n_labels, 'label')},"
+        f" {counted(dataset.n_workers, 'worker')} and {counted(len(dataset.answers), 'answer')}."
     )

@@ -31,13 +31,15 @@ def map_points(features: Features | None, posterior: Floats | None) -> Floats:
         return np.zeros((0, 2), np.float32)
     # Items with the same answers have the same posterior, and would hide each other.
     jitter = np.random.default_rng(0).standard_normal(posterior.shape, np.float32)
-    return posterior + jitter * (posterior.std(axis=0) / 10 + 1e-3)
+    points = posterior + jitter * (posterior.std(axis=0) / 10 + 1e-3)
+    # A third column keeps two labels' posteriors from being drawn as they are: along a line.
+    return np.pad(points, [(0, 0), (0, 1)]) if points.shape[1] == 2 else points
 
 
 def quick_layout(points: Floats) -> Floats:
-    """The first two principal components, (n, 2) within 0..1."""
+    """The first two principal components, (n, 2) within 0..1. A plane is drawn as it is."""
     known = ~np.isnan(points[:, 0])
-    return _framed(_components(points, known, 2), known)
+    return _framed(points[known] if points.shape[1] == 2 else _components(points, known, 2), known)
 
 
 def refined_layout(points: Floats, progress: Progress = silent) -> Floats:
@@ -46,6 +48,8 @@ def refined_layout(points: Floats, progress: Progress = silent) -> Floats:
     The result is cached on disk, so a project that is opened again has its map at once.
     """
     progress(Step(_STAGE))
+    if points.shape[1] == 2:
+        return quick_layout(points)
     digest = hashlib.sha256(repr(points.shape).encode())
     digest.update(np.ascontiguousarray(points).ravel().data)
     with closing(FeatureCache(_CACHE)) as cache:

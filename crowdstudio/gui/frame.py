@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar, QTo
 
 from crowdstudio.gui.pages import PAGES
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import escaped
+from crowdstudio.gui.text import counted, escaped
 from crowdstudio.gui.theme import icon, theme
 from crowdstudio.gui.widgets.basics import (
     MARGIN,
@@ -200,6 +200,8 @@ class JobStatus(QStatusBar):
             job, others = jobs[-1], len(jobs) - 1
             stage = job.step.stage if job.step and job.step.stage != job.title else ""
             text = f"{job.title}: {stage}" if stage else job.title
+            if job.seconds_left and job.seconds_left > 45:
+                text += f", about {counted(round(job.seconds_left / 60), 'minute')} left"
             self.title.setText(text + (f" (and {others} more)" if others else ""))
             _show_step(self.progress, job.step)
 

@@ -13,6 +13,7 @@ from crowdstudio.progress import Cancelled, Progress, Step
 T = TypeVar("T")
 
 _REPORT_EVERY = 0.05  # seconds
+_PACE_KNOWN_AFTER = 5
 
 
 @dataclass(eq=False)
@@ -28,6 +29,16 @@ class Job:
     title: str = ""
     step: Step | None = None
     cancelled: bool = False
+    seconds_left: float | None = None  # of its present stage, once its pace is known
+    _stage_began: tuple[float, float] = (0, 0)  # when, and with how much done
+
+    def note(self, step: Step, now: float) -> None:
+        if self.step is None or self.step.stage != step.stage:
+            self._stage_began = now, step.done
+        self.step = step
+        elapsed, gained = now - self._stage_began[0], step.done - self._stage_began[1]
+        known = step.total > 0 and gained > 0 and elapsed >= _PACE_KNOWN_AFTER
+        self.seconds_left = (step.total - step.done) * elapsed / gained if known else None
 
 
 class _JobThread(QThread):
@@ -166,7 +177,7 @@ class JobRunner(QObject):
     def _on_step(self, job: Job, step: Step) -> None:
         if job.cancelled:
             return
-        job.step = step
+        job.note(step, time.monotonic())
         if job.stepped:
             job.stepped(step)
         if job.title:

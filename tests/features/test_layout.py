@@ -69,3 +69,10 @@ def test_the_posterior_stands_in_for_features_without_hiding_equal_items():
     posterior = np.full((10, 1), 0.5, np.float32)
     assert map_points(Features(points), posterior) is points
     assert len(np.unique(quick_layout(map_points(None, posterior)), axis=0)) == 10
+
+
+@pytest.mark.parametrize("lay_out", [quick_layout, refined_layout])
+def test_a_plane_is_drawn_as_it_is(lay_out):
+    points = np.random.default_rng(0).random((50, 2), np.float32)
+    low, span = points.min(axis=0), np.ptp(points, axis=0)
+    assert lay_out(points) == pytest.approx((points - low) / span, abs=1e-6)

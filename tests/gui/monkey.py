@@ -2,7 +2,7 @@
 
 import random
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -31,6 +31,13 @@ KEYS = (
 WORDS = ("", "1", "3", "l1", "w2", "<b>&x", "=1+1", "-5", "a|b")
 
 
+def pause(milliseconds):
+    """Unlike `QTest.qWait`, an event loop lets other Python threads run meanwhile."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
 class Monkey:
     def __init__(self, app, projects, files, seed):
         """It opens `projects`, and answers file dialogs with one of `files` or a new name."""
@@ -53,7 +60,7 @@ class Monkey:
         [action] = self.random.choices(list(weights), list(weights.values()))
         self.trail.append(action.__name__)
         action()
-        QTest.qWait(1)
+        pause(1)
 
     def use_control(self):
         top = QApplication.activePopupWidget() or self._front()
@@ -102,7 +109,7 @@ class Monkey:
             actions[name].trigger()
 
     def wait(self):
-        QTest.qWait(self.random.choice([5, 20, 80]))
+        pause(self.random.choice([5, 20, 80]))
         if self.app.session.project is None:
             self.switch_project()
 

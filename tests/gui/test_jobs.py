@@ -3,7 +3,7 @@ import threading
 import pytest
 from PySide6.QtCore import QThread
 
-from crowdstudio.gui.jobs import JobRunner
+from crowdstudio.gui.jobs import Job, JobRunner
 from crowdstudio.progress import Step
 
 
@@ -74,3 +74,12 @@ def test_a_stream_delivers_each_result_and_then_ends(jobs, qtbot):
     jobs.stream("a", lambda _: iter("xy"), seen.append, lambda: seen.append("end"))
     qtbot.waitUntil(lambda: jobs.idle)
     assert seen == ["x", "y", "end"]
+
+
+def test_the_time_left_goes_by_the_pace_of_the_present_stage():
+    job = Job("a", iter, None)
+    job.note(Step("Looking", 0, 10), now=0)
+    job.note(Step("Encoding", 100, 1000), now=50)
+    assert job.seconds_left is None
+    job.note(Step("Encoding", 200, 1000), now=60)
+    assert job.seconds_left == 80

@@ -60,7 +60,7 @@ def test_a_project_can_begin_with_images_alone(app):
     enter(app, desk.name, "ada")
     for key in ("1", Qt.Key_Return, "1", "2", Qt.Key_Return, Qt.Key_Return):
         app.key(key)
-    answers = {"a": "+cat -dog", "b": "+cat +dog", "c": "-cat -dog"}
+    answers = {"a": "+cat -dog", "c": "+cat +dog", "b": "-cat -dog"}
     assert said(app.session.project) == {(item, "ada"): text for item, text in answers.items()}
     assert desk.finished.need.title == "You have answered every image"
 

@@ -29,4 +29,6 @@ class ConvergencePlot(Plot):
         history = self._session.fitter.history
         self.wipe()
         self.set_titles("Round", self._session.model.objective)
+        step = 1 if len(history) < 10 else None  # there are no half rounds
+        self.plotItem.getAxis("bottom").setTickSpacing(step, step)
         self.line(range(1, len(history) + 1), history, dots=len(history) < 30)

@@ -271,7 +271,9 @@ class Gallery(QTableView):
             self._reshape(self.items, width)
         self.horizontalHeader().setDefaultSectionSize(room // width)
         self.verticalHeader().setDefaultSectionSize(int(room // width * 0.75) + _CAPTION)
-        self.verticalScrollBar().setSingleStep(24)
+        bar = self.verticalScrollBar()
+        bar.setSingleStep(24)
+        bar.setEnabled(bar.maximum() > 0)  # it keeps its room, so that tiles never jump
         if self._single_row:
             self.setFixedHeight(self.verticalHeader().defaultSectionSize())
 

@@ -30,6 +30,7 @@ class Plot(pg.PlotWidget):
         self.plotItem.showGrid(y=True, alpha=0.6)
         self.plotItem.setContentsMargins(0, 6, 10, 0)
         self.legend = self.plotItem.addLegend(offset=(-8, -8), verSpacing=-6)
+        self.legend.hide()  # even empty, it would veil its corner
         for side in ("left", "bottom"):
             axis = self.plotItem.getAxis(side)
             axis.enableAutoSIPrefix(False)
@@ -48,6 +49,7 @@ class Plot(pg.PlotWidget):
 
     def wipe(self) -> None:
         self.plotItem.clear()
+        self.legend.hide()
 
     def line(
         self,
@@ -65,6 +67,8 @@ class Plot(pg.PlotWidget):
         if spread is not None and len(xs):
             edges = (pg.PlotCurveItem(xs, ys + sign * np.asarray(spread)) for sign in (-1, 1))
             self.plotItem.addItem(pg.FillBetweenItem(*edges, brush=color(tone, 0.15)))
+        if name:
+            self.legend.show()
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
         return self.plotItem.plot(
             xs,

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from crowdstudio.data.settings import Setting, Value, settings_of
-from crowdstudio.gui.widgets.basics import Choice, column, label, named
+from crowdstudio.gui.widgets.basics import Choice, column, label, named, row
 
 
 class SettingsForm(QWidget):
@@ -29,7 +29,10 @@ class SettingsForm(QWidget):
             title = name.replace("_", " ").capitalize()
             editor = self._editor(setting, getattr(instance, name))
             self.editors[name] = named(editor, title, f"{name}, by default {setting.default}")
-            self._form.addRow(title, column(editor, label(setting.help, "muted", wrap=True), gap=3))
+            words = label(setting.help, "muted", wrap=True)
+            beside = isinstance(editor, QCheckBox)
+            field = row(editor, (words, 1), gap=2) if beside else column(editor, words, gap=3)
+            self._form.addRow(title, field)
 
     def values(self) -> dict[str, object]:
         """What is entered, as yet unchecked: pass it to `parse_settings` or `make_model`."""

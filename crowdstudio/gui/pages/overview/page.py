@@ -1,7 +1,5 @@
 """Lays out the cards, and fills them from a summary made in the background."""
 
-from PySide6.QtWidgets import QGridLayout
-
 from crowdstudio.analysis.audit import Audit, audit
 from crowdstudio.analysis.metrics import Reliability
 from crowdstudio.analysis.summary import Summary, summarise
@@ -52,16 +50,11 @@ class OverviewPage(Page):
         for plot in (self.reliability, self._convergence):
             plot.setFixedHeight(190)
 
-        grid = QGridLayout()
-        grid.setSpacing(GAP)
-        grid.setColumnStretch(0, 8)
-        grid.setColumnStretch(1, 5)
-        cards = self.next, self.quality, self.labels, self._together_card
-        for number, card in enumerate(cards):
-            grid.addWidget(card, *divmod(number, 2))
+        first = row((self.next, 8), (self.quality, 5), gap=GAP)
+        second = row((self.labels, 8), (self._together_card, 5), gap=GAP)
         tiles = row(*((tile, 1) for tile in self.tiles.values()), gap=GAP)
         plots = row((self._reliability_card, 1), (self._convergence_card, 1), gap=GAP)
-        content = column(tiles, self.notes, grid, plots, None, gap=GAP, margin=MARGIN)
+        content = column(tiles, self.notes, first, second, plots, None, gap=GAP, margin=MARGIN)
         self.body.setLayout(column(scrolled(content)))
 
     def refresh(self) -> None:
@@ -137,7 +130,7 @@ class OverviewPage(Page):
             text=text,
             tip=lambda row, column: f"{names[row]} → {names[column]} {text(row, column)}",
         )
-        card.setVisible(len(names) > 1)
+        card.setVisible(len(names) > 1 and bool(summary.called.any()))
 
     def _show_audit(self, found: Audit | None) -> None:
         self.quality.show_audit(found)

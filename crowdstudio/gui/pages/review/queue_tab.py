@@ -31,7 +31,8 @@ _WHY_EMPTY = {
     FLAGGED: "No image has a flag. Press ! on one to come back to it here.",
     SELECTION: "Nothing is selected. Select images on the Images page.",
 }
-_MOST_ANSWER_ROWS = 5
+_SIDE_ROWS = 12  # what the smallest window has for labels and answers together
+_ANSWER_ROWS = 5  # what the answers get however many labels there are
 
 
 class QueueTab(Desk):
@@ -152,7 +153,8 @@ class QueueTab(Desk):
         self.said.setText(words if count else "Nobody has answered")
         self.answers.setVisible(bool(len(labels)))
         self.answers.show_item(dataset, item, highest_first(labels, ticks))
-        self.answers.setFixedHeight(min(self.answers.height(), 36 + 24 * _MOST_ANSWER_ROWS))
+        rows = max(_ANSWER_ROWS, _SIDE_ROWS - dataset.n_labels)
+        self.answers.setFixedHeight(min(self.answers.height(), 36 + 24 * rows))
 
     def when_finished(self) -> Need:
         audit = partial(self.session.go, "review", "audit")
