@@ -10,6 +10,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count, islice
 from pathlib import Path
 
 import click
@@ -17,7 +19,8 @@ import numpy as np
 
 N_ITEMS, PER_ITEM, N_WORKERS, N_DIMENSIONS = 100_000, 5, 1_000, 128
 LABELS = [f"label_{number}" for number in range(20)]
-WHEN = "2024-03-01T10:00:00.000Z"
+
+_TICKS = count()
 
 Answer = tuple[int, str, list[str]]
 
@@ -38,6 +41,11 @@ def answers() -> Iterator[Answer]:
         for turn, ticks in enumerate((rng.random((PER_ITEM, len(LABELS))) < 0.12).tolist()):
             labels = [label for label, ticked in zip(LABELS, ticks, strict=True) if ticked]
             yield item, f"w{(first + turn) % N_WORKERS}", labels
+
+
+def when(item: int, pattern: str = "%Y-%m-%dT%H:%M:%S.000Z") -> str:
+    """Every answer has a time of its own, so that no cache flatters the reader."""
+    return time.strftime(pattern, time.gmtime(1.7e9 + item + next(_TICKS)))
 
 
 def url(item: int) -> str:
@@ -76,8 +84,8 @@ def mturk(folder: Path) -> list[object]:
 
     def row(item: int, worker: str, yes: list[str]) -> list[object]:
         form = json.dumps([{"tags": {label: label in yes for label in LABELS}}])
-        when = "Mon Aug 10 09:48:41 PDT 2020"
-        return [f"H{item}", "Tag the image", "$0.05", worker, "Approved", when, 9, url(item), form]
+        sent = when(item, "%a %b %d %H:%M:%S PDT %Y")
+        return [f"H{item}", "Tag the image", "$0.05", worker, "Approved", sent, 9, url(item), form]
 
     return table(folder / "mturk.csv", header, row)
 
@@ -87,30 +95,38 @@ def toloka(folder: Path) -> list[object]:
     header += [f"ASSIGNMENT:{name}" for name in ("worker_id", "status", "started", "submitted")]
 
     def row(item: int, worker: str, yes: list[str]) -> list[object]:
-        return [url(item), json.dumps(dict.fromkeys(yes, True)), worker, "APPROVED", WHEN, WHEN]
+        return [
+            url(item),
+            json.dumps(dict.fromkeys(yes, True)),
+            worker,
+            "APPROVED",
+            when(item),
+            when(item),
+        ]
 
     return table(folder / "toloka.tsv", header, row)
 
 
 def appen(folder: Path) -> list[object]:
     header = ["_unit_id", "_created_at", "_started_at", "_worker_id", "tags", "image_url", "title"]
-    when = "8/20/2018 16:46:03"
+    sent = partial(when, pattern="%m/%d/%Y %H:%M:%S")
     return table(
         folder / "appen.csv",
         header,
-        lambda i, worker, yes: [i, when, when, worker, "\n".join(yes), url(i), f"Photo {i}"],
+        lambda i, worker, yes: [i, sent(i), sent(i), worker, "\n".join(yes), url(i), f"Photo {i}"],
     )
 
 
 def zooniverse(folder: Path) -> list[object]:
     header = ["classification_id", "user_name", "workflow_id", "workflow_version", "created_at"]
     header += ["metadata", "annotations", "subject_data", "subject_ids"]
-    metadata = json.dumps({"started_at": WHEN, "finished_at": WHEN})
 
     def row(item: int, worker: str, yes: list[str]) -> list[object]:
         tasks = json.dumps([{"task": "T0", "task_label": "What is here?", "value": yes}])
+        metadata = json.dumps({"started_at": when(item), "finished_at": when(item)})
+        sent = when(item, "%Y-%m-%d %H:%M:%S UTC")
         subject = json.dumps({item: {"retired": None, "Filename": f"{item}.jpg"}})
-        return [1, worker, 9, "3.10", "2024-03-01 10:00:00 UTC", metadata, tasks, subject, item]
+        return [1, worker, 9, "3.10", sent, metadata, tasks, subject, item]
 
     return table(folder / "zooniverse.csv", header, row)
 
@@ -126,10 +142,10 @@ def label_studio(folder: Path) -> list[object]:
                     "was_cancelled": False,
                     "ground_truth": False,
                     "lead_time": 4.2,
-                    "created_at": WHEN,
-                    "updated_at": WHEN,
+                    "created_at": when(item),
+                    "updated_at": when(item),
                 }
-                for _, (_, worker, yes) in zip(range(PER_ITEM), given, strict=False)
+                for _, worker, yes in islice(given, PER_ITEM)
             ]
             task = {"id": item, "data": {"image": url(item)}, "annotations": annotations}
             stream.write(("," if item else "[") + json.dumps(task))
@@ -146,6 +162,26 @@ def prodigy(folder: Path) -> list[object]:
     return [path]
 
 
+def sagemaker(folder: Path) -> list[object]:
+    """A job's folder, with one file for each item."""
+    manifest, given = folder / "manifests/output/output.manifest", answers()
+    manifest.parent.mkdir(parents=True)
+    manifest.write_text("".join(json.dumps({"source-ref": url(n)}) + "\n" for n in range(N_ITEMS)))
+    for item in range(N_ITEMS):
+        responses = [
+            {
+                "workerId": w,
+                "submissionTime": when(item),
+                "answerContent": {"tags": {"labels": yes}},
+            }
+            for _, w, yes in islice(given, PER_ITEM)
+        ]
+        path = folder / f"annotations/worker-response/iteration-1/{item}/response.json"
+        path.parent.mkdir(parents=True)
+        path.write_text(json.dumps({"answers": responses}))
+    return [folder]
+
+
 WRITERS: dict[str, Callable[[Path], list[object]]] = {
     "tag-lists": tag_lists,
     "features-csv": lambda folder: with_features(folder, ".csv"),
@@ -156,6 +192,7 @@ WRITERS: dict[str, Callable[[Path], list[object]]] = {
     "zooniverse": zooniverse,
     "label-studio": label_studio,
     "prodigy": prodigy,
+    "sagemaker": sagemaker,
 }
 
 
@@ -166,14 +203,14 @@ def main(names: tuple[str, ...]) -> None:
     for name in names or WRITERS:
         with tempfile.TemporaryDirectory() as folder:
             arguments = map(str, WRITERS[name](Path(folder)))
-            size = sum(file.stat().st_size for file in Path(folder).iterdir()) / 1e6
+            size = sum(file.stat().st_size for file in Path(folder).rglob("*.*")) / 1e6
             start = time.perf_counter()
             command = [sys.executable, "-c", _MEASURED, *arguments]
             done = subprocess.run(command, capture_output=True, text=True, check=True)
             wall = time.perf_counter() - start
         cpu, peak = map(float, done.stderr.split()[-2:])
-        count = json.loads(done.stdout)["answers"]
-        print(f"{name:14}{size:6.0f}{count:9,}{wall:8.1f}{cpu:7.1f}{peak:9.0f}", flush=True)
+        n_answers = json.loads(done.stdout)["answers"]
+        print(f"{name:14}{size:6.0f}{n_answers:9,}{wall:8.1f}{cpu:7.1f}{peak:9.0f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -77,6 +77,7 @@ def read_answers(paths: Sequence[str | Path], intake: Intake) -> list[Reading]:
                     readings.append(_read(Export(file, files), format))
         readings += sagemaker.read_jobs(job_files)
     _check_questions(readings, intake)
+    _check_labels(readings, intake)
     formats = {reading.understood.format for reading in readings}
     if len(readings) > 1 and formats == {"label-studio"}:
         return label_studio.across_installs(readings, intake)
@@ -149,6 +150,18 @@ def _read(export: Export, format: str | None) -> Reading:
 
 def _is_table(export: Export) -> bool:
     return not export.is_json and bool(export.keys)
+
+
+def _check_labels(readings: Sequence[Reading], intake: Intake) -> None:
+    """An export of boxes or free text would otherwise pass for answers that tick nothing."""
+    if intake.labels or any(reading.log.labels for reading in readings):
+        return
+    for reading in readings:
+        if len(reading.log) and reading.understood.format in (*PLATFORMS, sagemaker.NAME):
+            remedy = (
+                "Shapes are not read. If nobody ticked anything, name the labels with --labels."
+            )
+            raise InputError(reading.understood.file, "holds no choice of labels", remedy)
 
 
 def _check_questions(readings: Sequence[Reading], intake: Intake) -> None:

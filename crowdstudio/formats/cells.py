@@ -5,8 +5,7 @@ import json
 import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from math import isfinite, nan
@@ -33,7 +32,10 @@ _AMOUNT = re.compile(r"(?:[A-Z]{0,3}\s?[$€£¥]?)\s*([-+]?[\d.,]+(?:[eE][-+]?\
 _THOUSANDS_GAP = re.compile(r"(?<=\d)[ '’](?=\d{3}\b)")
 _TURK_TIME = re.compile(r"\w{3} (\w{3}) (\d\d) ([\d:]{8}) (PST|PDT|UTC|GMT) (\d{4})")
 _US_TIME = re.compile(r"(\d\d?)/(\d\d?)/(\d{4}) (\d\d?):(\d\d)(?::(\d\d))?")
-_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
+_MONTHS = {
+    "JanFebMarAprMayJunJulAugSepOctNovDec"[3 * n : 3 * n + 3]: f"{n + 1:02}" for n in range(12)
+}
+_EPOCH, _NAIVE_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 _OFFSETS = {"PST": "-08:00", "PDT": "-07:00", "UTC": "+00:00", "GMT": "+00:00"}
 
 
@@ -55,22 +57,27 @@ def sign(cell: str) -> int | None:
     return _SIGNS[word] if word in _SIGNS else {1.0: 1, 0.0: -1, -1.0: -1}.get(amount(word))
 
 
-def amount(cell: object) -> float:
+def amount(cell: Any) -> float:
     """A number such as `12`, `0,5` or `$0.40`; NaN for anything else."""
     if cell is None:
         return nan
     try:
-        value = float(cell)  # type: ignore[arg-type]
+        value = float(cell)
     except (ValueError, TypeError, OverflowError):
-        text = normalize("NFKC", cleaned(cell)[:100]) if isinstance(cell, str) else ""
-        if not (match := _AMOUNT.fullmatch(_THOUSANDS_GAP.sub("", text).replace("−", "-"))):
-            return nan
-        grouping, point = ",." if match[1].rfind(".") > match[1].rfind(",") else ".,"
-        try:
-            value = float(match[1].replace(grouping, "").replace(point, "."))
-        except ValueError:
-            return nan
+        value = _written_amount(cell[:200]) if isinstance(cell, str) else nan
     return value if isfinite(value) else nan
+
+
+@lru_cache(maxsize=256)
+def _written_amount(cell: str) -> float:
+    text = normalize("NFKC", cleaned(cell))
+    if not (match := _AMOUNT.fullmatch(_THOUSANDS_GAP.sub("", text).replace("−", "-"))):
+        return nan
+    grouping, point = ",." if match[1].rfind(".") > match[1].rfind(",") else ".,"
+    try:
+        return float(match[1].replace(grouping, "").replace(point, "."))
+    except ValueError:
+        return nan
 
 
 def count_of(cell: str) -> float:
@@ -80,24 +87,26 @@ def count_of(cell: str) -> float:
 
 def moment(cell: object) -> float:
     """Unix seconds from a platform's way of writing a time, taken as UTC unless it says; or NaN."""
-    if not isinstance(cell, str) or cell.replace(".", "", 1).isdigit():
+    if not isinstance(cell, str):
         return amount(cell)
     try:
+        if cell[4:5] == "-":
+            time = datetime.fromisoformat(cell.removesuffix(" UTC"))
+            return (time - (_EPOCH if time.tzinfo else _NAIVE_EPOCH)).total_seconds()
         if match := _TURK_TIME.fullmatch(cell):
             month, day, clock, zone, year = match.groups()
-            cell = f"{year}-{_MONTHS.index(month) // 3 + 1:02}-{day}T{clock}{_OFFSETS[zone]}"
-        elif match := _US_TIME.fullmatch(cell):
+            return moment(f"{year}-{_MONTHS[month]}-{day}T{clock}{_OFFSETS[zone]}")
+        if match := _US_TIME.fullmatch(cell):
             month, day, year, hour, minute, second = map(int, match.groups("0"))
-            return datetime(year, month, day, hour, minute, second, tzinfo=UTC).timestamp()
-        time = datetime.fromisoformat(cell.removesuffix(" UTC"))
-        return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, OverflowError):
+            return (datetime(year, month, day, hour, minute, second) - _NAIVE_EPOCH).total_seconds()
+    except (ValueError, KeyError, OverflowError):
         return nan
+    return amount(cell)
 
 
 def check_nesting(text: str) -> None:
     """Raise `TooDeep` if JSON text is nested beyond the limit."""
-    if text.count("[") + text.count("{") > MAX_NESTING:
+    if len(text) > MAX_NESTING and text.count("[") + text.count("{") > MAX_NESTING:
         marks = np.frombuffer(_STRINGS.sub("", text).encode(errors="replace"), np.uint8) | 0x20
         brackets = marks[(marks == ord("{")) | (marks == ord("}"))]  # | 0x20 makes [ a {
         if np.cumsum(np.where(brackets == ord("{"), 1, -1)).max(initial=0) > MAX_NESTING:
@@ -107,8 +116,13 @@ def check_nesting(text: str) -> None:
 def literal(text: str) -> Any:
     """The value of JSON or of a Python literal, which is never run. Raises ValueError."""
     check_nesting(text)
-    with suppress(ValueError):
+    try:
         return json.loads(text)
+    except ValueError:
+        return _python_literal(text)
+
+
+def _python_literal(text: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.literal_eval(text)
@@ -190,9 +204,13 @@ def _parts(cell: str, separator: str) -> list[str]:
     return [label for part in cell.split(separator) if (label := part.strip(_INVISIBLE))]
 
 
-def _parts_recur(cells: Iterable[str], separator: str) -> bool:
-    counts = Counter(part for cell in cells for part in set(_parts(cell, separator)))
-    return sum(count > 1 for count in counts.values()) * 4 >= len(counts)
+def _parts_recur(cells: Collection[str], separator: str) -> bool:
+    """Whether cells are lists, as opposed to names such as `Dog, small` and `Dog, large`."""
+    lists = [set(_parts(cell, separator)) for cell in cells]
+    counts = Counter(part for parts in lists for part in parts)
+    share = sum(count > 1 for count in counts.values()) / max(len(counts), 1)
+    stands_alone = any(len(parts) == 1 and counts[min(parts)] > 1 for parts in lists)
+    return share >= (0.25 if stands_alone else 0.6)
 
 
 def _split_into(label: str, separators: Sequence[str], seen: Collection[str]) -> list[str]:

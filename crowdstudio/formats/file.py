@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from crowdstudio.formats.intake import Intake
 LONGEST_RECORD = 1 << 26  # bytes in one row, line or JSON record
 
 _BLOCK = 1 << 20
+_SMALL = 1 << 11
 _DATA_SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson"),
     *(".manifest", ".xml", ".arff", ".gz"),
@@ -143,13 +145,16 @@ class File:
 def file_at(path: str | Path, intake: Intake) -> File:
     path = Path(path)
     with _readable(str(path)):
-        if path.is_dir():
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
             raise InputError(path, "is a folder", "Name a file in it.")
-        check_bytes(str(path), path.stat().st_size)
-        piped = None if path.is_file() else path.read_bytes()  # a pipe can be read only once
+        check_bytes(str(path), status.st_size)
+        # A pipe can be read only once, and a job of many small files is best opened only once.
+        once = status.st_size < _SMALL or not stat.S_ISREG(status.st_mode)
+        held = path.read_bytes() if once else None
 
     def opener() -> IO[bytes]:
-        return path.open("rb") if piped is None else io.BytesIO(piped)
+        return path.open("rb") if held is None else io.BytesIO(held)
 
     return File(str(path), PurePosixPath(path.as_posix()), opener, intake)
 
@@ -159,8 +164,8 @@ def files_at(path: str | Path, intake: Intake) -> Iterator[list[File]]:
     """The file at `path`, or the data files in it if it is a folder or a zip."""
     with ExitStack() as stack:
         if Path(path).is_dir():
-            names = sorted(name for name, _ in walk(Path(path)) if is_data(name, ".zip"))
-            outer = [file_at(Path(path, name), intake) for name in names]
+            found = sorted(pair for pair in walk(Path(path)) if is_data(pair[0], ".zip"))
+            outer = [file_at(own, intake) for _, own in found]
         else:
             outer = [file_at(path, intake)]
         yield [inner for file in outer for inner in _unpacked(file, stack)]
@@ -168,18 +173,30 @@ def files_at(path: str | Path, intake: Intake) -> Iterator[list[File]]:
 
 def walk(folder: Path) -> Iterator[tuple[str, str]]:
     """The files under `folder`, as (relative posix name, path), without hidden ones."""
-    seen = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        seen.add(os.path.realpath(parent))
-        folders[:] = [
-            name
-            for name in sorted(folders)
-            if not _is_hidden(name) and os.path.realpath(Path(parent, name)) not in seen
-        ]
-        prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
-        for name in names:
-            if not _is_hidden(name):
-                yield prefix + name, parent + os.sep + name
+    roots, pending = [folder.resolve()], [("", str(folder))]
+    while pending:
+        prefix, parent = pending.pop()
+        for entry in _entries(parent):
+            if not entry.is_dir():
+                yield prefix + entry.name, entry.path
+                continue
+            if entry.is_symlink():  # followed, unless it leads to what is walked anyway
+                real = Path(entry.path).resolve()
+                if any(real.is_relative_to(root) or root.is_relative_to(real) for root in roots):
+                    continue
+                roots.append(real)
+            pending.append((f"{prefix}{entry.name}/", entry.path))
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    """Without what is hidden, what may not be read, and links that lead nowhere."""
+    try:
+        with os.scandir(folder) as entries:
+            shown = [entry for entry in entries if not _is_hidden(entry.name)]
+    except OSError:
+        return []
+    there = (entry for entry in shown if not entry.is_symlink() or Path(entry.path).exists())
+    return sorted(there, key=lambda entry: entry.name)
 
 
 def check_bytes(name: str, size: int) -> None:

@@ -1,53 +1,43 @@
 """Answers from and to a pandas DataFrame in Crowd-Kit's columns. Only `to_frame` needs pandas."""
 
+import csv
+import io
+import json
 from collections.abc import Iterable, Mapping
+from functools import partial
 from itertools import pairwise
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
-from crowdstudio.data import AnswerLog, Dataset, LogBuilder
+from crowdstudio.data import AnswerLog, Dataset
 from crowdstudio.errors import CrowdStudioError, InputError
-from crowdstudio.formats.cells import sign
-from crowdstudio.formats.columns import Roles
+from crowdstudio.formats.escaping import escaped
+from crowdstudio.formats.file import File
+from crowdstudio.formats.intake import Intake
+from crowdstudio.formats.plain import read_plain
+from crowdstudio.formats.table import Table
 
 _NAME = "the data frame"
 
 
 def from_frame(frame: Any) -> AnswerLog:
-    """Answers from the columns `task`, `worker` and `label`, or others of like meaning.
+    """Answers from the columns `task`, `worker` and `label`, or any other table of answers.
 
-    `frame` is a DataFrame, or a mapping from headings to lists. A list of labels is a whole
-    answer. Rows with one label each are gathered by task and worker, and a missing label ticks
-    nothing. With a `value` column, each row is a yes or a no on its own label.
+    `frame` is a DataFrame, or a mapping from headings to lists. It is read as its file would
+    be, so the two give the same answers. Rows are counted from 1.
     """
     header = list(frame.keys() if isinstance(frame, Mapping) else frame.columns)
-    roles = Roles(_NAME, [str(heading) for heading in header], {}, ())
-    roles.need("item", "worker", "labels")
-    roles.find("value")
-    columns = {role: list(frame[header[place]]) for role, place in roles.items()}
-    builder, ticks = LogBuilder(), dict[tuple[str, str], list[str]]()
-    for row, cells in enumerate(
-        zip(columns["item"], columns["worker"], columns["labels"], strict=True)
-    ):
-        item, worker = _text(cells[0]), _text(cells[1])
-        if not (item and worker):
-            missing = "worker" if item else "task"
-            raise InputError(_NAME, f"has no {missing}", "Fill it in, or drop the row.", row + 1)
-        is_list = isinstance(cells[2], Iterable) and not isinstance(cells[2], str)
-        labels = [label for cell in (cells[2] if is_list else [cells[2]]) if (label := _text(cell))]
-        if "value" in columns:
-            if value := sign(_text(columns["value"][row])):
-                builder.add(item, worker, labels if value > 0 else [], [] if value > 0 else labels)
-            elif value is None:
-                raise InputError(_NAME, "the value is not a yes or a no", "Use 1 or 0.", row + 1)
-        elif is_list:
-            builder.add(item, worker, labels)
-        else:
-            ticks.setdefault((item, worker), []).extend(labels)
-    for (item, worker), labels in ticks.items():
-        builder.add(item, worker, labels)
-    return builder.build()
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_cell, header))
+    writer.writerows(zip(*(map(_cell, list(frame[name])) for name in header), strict=True))
+    opener = partial(io.BytesIO, text.getvalue().encode(errors="replace"))
+    try:
+        return read_plain(Table.of(File(_NAME, PurePosixPath(_NAME), opener, Intake()))).log
+    except InputError as error:
+        raise InputError(_NAME, error.problem, error.remedy, error.row and error.row - 1) from None
 
 
 def to_frame(dataset: Dataset) -> Any:
@@ -76,6 +66,13 @@ def to_frame(dataset: Dataset) -> Any:
     return pd.DataFrame(
         {"task": items[answers.item[row]], "worker": workers[answers.worker[row]], **said}
     )
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return escaped(_text(value))
+    names = sorted(map(_text, value)) if isinstance(value, set | frozenset) else map(_text, value)
+    return json.dumps([*filter(None, names)])
 
 
 def _text(cell: object) -> str:

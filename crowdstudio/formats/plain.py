@@ -28,10 +28,16 @@ def read_plain(table: Table, layout: str | None = None) -> Reading:
     """A table of answers, in the layout that its header and first rows show."""
     offered = ("item", "worker", "labels", "value")
     roles = Roles(table.file.name, table.header, table.file.intake.columns, offered)
+    # A label of a wide table may itself be called "photo", "user" or "time".
+    maybe_wide = all(_is_yes_no(table, place) for place in roles.candidates("labels"))
+    for role in ("item", "worker") if maybe_wide else ():
+        places = [place for place in roles.candidates(role) if not _is_yes_no(table, place)]
+        if len(places) == 1:
+            roles[role] = places[0]
     roles.need("item", "worker")
     for role in _DETAILS:
         places = roles.candidates(role)
-        if places and not (_is_yes_no(table, places[0]) and not roles.candidates("labels")):
+        if places and not (maybe_wide and _is_yes_no(table, places[0])):
             roles[role] = places[0]
     layout, log = read_rows(table, roles, layout)
     return Reading(roles.understood(layout), log)

@@ -23,6 +23,7 @@ from crowdstudio.formats.workbook import Rows, sheet_names, sheet_rows
 
 SAMPLE_ROWS = 60
 _CELLS_PER_BLOCK = 2_000  # small, so that rows die before the garbage collector visits them
+_OPEN_QUOTE = "has a quote that is never closed", "Close it, and check that the file is whole."
 
 csv.field_size_limit(LONGEST_RECORD)
 
@@ -118,14 +119,28 @@ class Table:
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         return chain.from_iterable(zip(*block, strict=True) for block in self.blocks())
 
+    def first_filled(self, places: Iterable[int]) -> list[list[str]]:
+        """For each column that is blank all through the sample, the first row that fills it."""
+        blank = {at for at in places if not any(row[at] for row in self.sample)}
+        found = []
+        with closing(_rows(self.file, self.delimiter, self.sheet, strict=False)) as rows:
+            body = islice(rows, self.header_row, None)
+            while blank and (block := list(islice(body, _CELLS_PER_BLOCK // len(self.header) + 1))):
+                self.file.report()
+                for place in sorted(blank):
+                    if row := next((r for r in block if place < len(r) and r[place]), None):
+                        found.append([*map(cleaned, row), *[""] * len(self.header)])
+                        blank.remove(place)
+        return [row[: len(self.header)] for row in found]
+
     def columns(self, places: Sequence[int], item: int = -1) -> tuple[Ints, list[Column]]:
         """The numbers of the rows, and whole columns. The place `item` is held to its limit."""
         numbers, numberings = array("i"), {place: Numbering() for place in places}
         codes = {place: array("i") for place in places}
         for block_numbers, block in self.blocks():
-            numbers.extend(block_numbers)
+            numbers.fromlist([*block_numbers])
             for place, numbering in numberings.items():
-                codes[place].extend(map(numbering.__getitem__, map(itemgetter(place), block)))
+                codes[place].fromlist([*map(numbering.__getitem__, map(itemgetter(place), block))])
             if len(numberings.get(item, ())) > MAX_ITEMS:
                 check_size(len(numberings[item]), 0, 0)
             if len(numbers) * len(places) > MAX_CELLS:
@@ -149,8 +164,11 @@ class Table:
 
 
 def _cleaned(numbering: Numbering, codes: "array[int]") -> Column:
+    cells = [*map(cleaned, numbering)]
+    if cells == [*numbering]:
+        return Column(cells, np.asarray(codes))
     merged = Numbering()
-    number = np.fromiter((merged[cleaned(cell)] for cell in numbering), np.int32, len(numbering))
+    number = np.fromiter(map(merged.__getitem__, cells), np.int32, len(cells))
     return Column(list(merged), number[np.asarray(codes)])
 
 
@@ -171,14 +189,34 @@ def _header_place(top: list[list[str]]) -> int:
 
 
 def _rows(file: File, delimiter: str, sheet: str, strict: bool = True) -> Rows:
+    """A `strict` reading refuses a quote that swallows the rows after it."""
     if not delimiter:
         yield from sheet_rows(file, sheet)
         return
+    n_good, fault = 0, ""
+    if strict:
+        with file.text() as stream:
+            try:
+                for row in csv.reader(
+                    stream, delimiter=delimiter, skipinitialspace=True, strict=True
+                ):
+                    n_good += 1
+                    yield row
+                return
+            except csv.Error as error:
+                fault = str(error)
+    # Mostly the fault is harmless, such as a space after a closing quote.
     with file.text() as stream:
-        reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
+        rows = islice(csv.reader(stream, delimiter=delimiter, skipinitialspace=True), n_good, None)
         try:
-            yield from reader
-        except csv.Error as error:
             if strict:
-                remedy = "Look for a quote that is never closed."
-                raise InputError(file.name, str(error), remedy, reader.line_num) from error
+                row = next(rows, [])
+                n_lines = len("".join(row).splitlines())
+                if n_lines > 1 or "end of data" in fault:
+                    file.broken(n_good + 1, *_OPEN_QUOTE, count=max(n_lines, 1))
+                    row = []
+                yield row
+            yield from rows
+        except csv.Error as error:  # a cell of over 64 MB
+            if strict:
+                raise InputError(file.name, *_OPEN_QUOTE, n_good + 1) from error

@@ -46,7 +46,7 @@ def read(export: Export, forms: Forms) -> None:
     export.read_records(add)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32768)
 def _marks(cell: str, is_question: bool) -> Marks:
     cell = cleaned(cell)
     try:

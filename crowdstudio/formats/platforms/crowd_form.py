@@ -19,6 +19,9 @@ Path = tuple[str, ...]
 Cell = str | tuple[str, ...]
 Flat = dict[Path, Cell]
 
+# A column of plain HTML that holds only one of these sets is a checkbox.
+_BOX_VALUES = ({"on"}, {"1"}, {"yes"}, {"true", "false"})
+
 
 class Box(NamedTuple):
     label: str
@@ -34,21 +37,22 @@ class _Part(NamedTuple):
     marks: Callable[[Any], Marks]
 
 
-def flattened(value: object, path: Path = ()) -> Iterator[tuple[Path, Cell]]:
+def flattened(form: object, path: Path = ()) -> Flat:
     """The leaves of a form's JSON, as a table would hold them. Shapes are left out."""
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            if isinstance(inner, bool):
-                yield (*path, key), "true" if inner else "false"
-            else:
-                yield from flattened(inner, (*path, key))
-    elif not path:
+    if not isinstance(form, dict):
         raise ValueError("the form is not a JSON object")
-    elif isinstance(value, list):
-        if not any(isinstance(inner, dict | list) for inner in value):
-            yield path, tuple(map(name_of, value))
-    elif value is not None:
-        yield path, name_of(value)
+    flat: Flat = {}
+    for key, value in form.items():
+        if value is False or value is True:
+            flat[*path, key] = "true" if value else "false"
+        elif isinstance(value, dict):
+            flat |= flattened(value, (*path, key))
+        elif isinstance(value, list):
+            if not any(isinstance(inner, dict | list) for inner in value):
+                flat[*path, key] = tuple(name_of(inner) for inner in value if inner is not None)
+        elif value is not None:
+            flat[*path, key] = name_of(value)
+    return flat
 
 
 @lru_cache(maxsize=4096)
@@ -114,9 +118,12 @@ class CrowdForm:
     def _box(self, path: Path) -> tuple[str, Box] | None:
         """The question and box that a path is, if it is one."""
         name, *option = path
-        seen = {str(cell).lower() for cell in self._seen.get(path, ())} - {""}
+        cells = {str(cell).lower() for cell in self._seen.get(path, ())}
+        seen = cells - {""}
         if not option:
-            if seen and (seen <= {"on"} or seen <= {name.lower()} or seen <= {"true", "false"}):
+            if cells in ({"1"}, {"yes"}):  # never blank, so more likely a unanimous question
+                return None
+            if seen and any(seen <= words for words in (*_BOX_VALUES, {name.lower()})):
                 return CHECKBOXES, Box(name, -1)
             return None
         if not seen <= {"true", "false"} or (not seen and option[-1] in ("label", "labels")):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, TypeVar
 
 from crowdstudio.formats.file import File
@@ -59,6 +59,14 @@ class Export:
             return tuple(dict.fromkeys(key for record in self.sample for key in record))
         return () if self.file.start.startswith("<") else _respelled(self.table.header)
 
+    def rare_rows(self, prefix: str) -> list[Record]:
+        """Later rows that show what columns hold which are blank in the sample: rare ticks."""
+        places = (
+            [] if self.is_json else [n for n, key in enumerate(self.keys) if key.startswith(prefix)]
+        )
+        rows = self.table.first_filled(places) if places else []
+        return [dict(zip(self.keys, row, strict=True)) for row in rows]
+
     def has(self, *keys: str) -> bool:
         return all(key in self.keys for key in keys)
 
@@ -79,8 +87,8 @@ class Export:
                 self.file.broken(number, problem, "Mend it, or export the file again.")
 
     def _rows_by_heading(self) -> Iterator[tuple[int, Record]]:
-        header = self.keys
-        return ((number, dict(zip(header, row, strict=True))) for number, row in self.table.rows())
+        for numbers, rows in self.table.blocks():
+            yield from zip(numbers, map(dict, map(zip, repeat(self.keys), rows)), strict=True)
 
 
 def _respelled(header: Sequence[str]) -> tuple[str, ...]:

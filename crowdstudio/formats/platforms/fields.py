@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ class Marks(NamedTuple):
 
     def among(self, offered: Iterable[str]) -> "Marks":
         """As an answer to a form that showed only some labels."""
-        return Marks(self.yes, tuple(label for label in offered if label not in self.yes))
+        return Marks(self.yes, tuple(filterfalse(self.yes.__contains__, offered)))
 
 
 class Cells(NamedTuple):

@@ -86,16 +86,19 @@ class Forms:
         is_gold: bool = False,
     ) -> None:
         """Add one worker's form on one item. Raises ValueError if either has no name."""
-        item, worker = _named(item, "item"), _named(worker, "worker")
+        if not (isinstance(item, str) and item in self._items):
+            item = _named(item, "item")
+        if not (isinstance(worker, str) and worker in self._workers):
+            worker = _named(worker, "worker")
         if query:
             asked = asked_by(query)
             self._addresses[asked.item], item = item, asked.item
             ticks = marks.get(_QUERY_QUESTION, Marks(())).yes  # "None of these" may be among them
             yes = tuple(label for label in asked.labels if label in ticks)
             marks = {_QUERY_QUESTION: Marks(yes).among(asked.labels)}
-        row, page = len(self._pages), effort.page
-        self._rows.extend((self._items[item], self._workers[worker], rejected))
-        self._efforts.extend(effort[:3])
+        row, (seconds, price, time, page) = len(self._pages), effort
+        self._rows.fromlist([self._items[item], self._workers[worker], rejected])
+        self._efforts.fromlist([seconds, price, time])
         self._pages.append(hash(page) if page else row)
         for key, value in marks.items():
             self.fields[key].add(row, value)

@@ -26,7 +26,10 @@ _UPLOAD = re.compile(r"^.*?/?(?:data/)?upload/\d+/[0-9a-f]{8}-")
 
 
 def fits(export: Export) -> bool:
-    return _is_full(export) or export.has("annotator", "annotation_id")
+    is_flat = export.has("annotator", "annotation_id") or (
+        export.is_json and export.has("annotator", "id")  # before annotations had an id
+    )
+    return is_flat or _is_full(export)
 
 
 def read(export: Export, forms: Forms) -> None:

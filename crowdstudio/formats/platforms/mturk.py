@@ -15,6 +15,7 @@ from crowdstudio.formats.platforms.slots import Slots, families, family_of
 
 _WHOLE_FORM = "Answer.taskAnswers"
 _QUERY = f"Input.{QUERY_FIELD}"
+_CHARACTERS_REMEMBERED = 40_000_000
 _GRID_LABEL = re.compile(r"Input\.(label|category|class|concept|target|tag|object)(_?name)?$", re.I)
 _KNOWN_ANSWER = re.compile(r"gold|truth|correct|answer|expected", re.I)
 
@@ -39,8 +40,10 @@ class _Batch:
         self.columns = [k for k in export.keys if k.startswith("Answer.") and k != _WHOLE_FORM]
         self.paths = tuple(tuple(column.split(".")[1:]) for column in self.columns)
         self.inputs = [key for key in export.keys if key.startswith("Input.") and key != _QUERY]
+        self._parsed: dict[str, Sequence[tuple[int | None, str, Marks]]] = {}
+        self._room = _CHARACTERS_REMEMBERED
         self.sample: list[tuple[Record, Flat]] = []
-        for row in export.sample:
+        for row in (*export.sample, *export.rare_rows("Answer.")):
             with suppress(ValueError):  # named when its turn comes
                 self.sample.append((row, dict(zip(*self._form_of(row), strict=True))))
         n_hits = len({row.get("HITId") for row in export.sample})
@@ -78,10 +81,20 @@ class _Batch:
         cells: list[Cell] = [row[column] for column in self.columns]
         if not row.get(_WHOLE_FORM):
             return self.paths, cells
-        whole = literal(row[_WHOLE_FORM])
-        parts = whole if isinstance(whole, list) else [whole]
-        flat = {path: cell for part in parts for path, cell in flattened(part)}
+        whole, flat = literal(row[_WHOLE_FORM]), dict[Path, Cell]()
+        for part in whole if isinstance(whole, list) else [whole]:
+            flat |= flattened(part)
         return (*self.paths, *flat), [*cells, *flat.values()]
+
+    def _marks_of(self, row: Record) -> Sequence[tuple[int | None, str, Marks]]:
+        """Forms repeat, and one that is a short JSON text is parsed only once."""
+        text = "" if self.columns else row[_WHOLE_FORM]
+        if (marks := self._parsed.get(text)) is None:
+            marks = tuple(self.form.marks(*self._form_of(row)))
+            if text and self._room > 0:
+                self._parsed[text] = marks
+                self._room -= len(text) + 200
+        return marks
 
     def _item(self, row: Record, slot: int) -> str:
         hit = row.get("HITId") or " | ".join(row[column] for column in self.inputs)
@@ -94,7 +107,7 @@ class _Batch:
 
     def _marks_by_slot(self, row: Record) -> list[dict[str, Marks]]:
         by_slot: list[dict[str, Marks]] = [{} for _ in self.slot_inputs or [""]]
-        for slot, question, marks in self.form.marks(*self._form_of(row)):
+        for slot, question, marks in self._marks_of(row):
             if slot is not None or not self.slot_inputs:
                 by_slot[slot or 0][question] = marks
             elif question in self.grids:

@@ -1,5 +1,7 @@
 """Prodigy's JSON Lines: multiple choice, or one label accepted or rejected."""
 
+from functools import lru_cache
+
 from crowdstudio.formats.cells import amount, name_of
 from crowdstudio.formats.platforms.export import Export, Record
 from crowdstudio.formats.platforms.fields import Marks
@@ -15,6 +17,7 @@ def fits(export: Export) -> bool:
 
 def read(export: Export, forms: Forms) -> None:
     forms.fields[_QUESTION].sure = True
+    options = _Options()
 
     def add(record: Record) -> None:
         answer = record.get("answer")
@@ -22,7 +25,7 @@ def read(export: Export, forms: Forms) -> None:
             label = (name_of(record["label"]),)
             marks = Marks(label, ()) if answer == "accept" else Marks((), label)
         elif answer == "accept":
-            marks = _chosen(record)
+            marks = options.chosen(record)
         else:
             forms.passed_over["not accepted"] += 1
             return
@@ -33,16 +36,33 @@ def read(export: Export, forms: Forms) -> None:
     export.read_records(add)
 
 
-def _chosen(record: Record) -> Marks:
-    """Options go by their id, unless that is a mere number."""
-    names = {
-        option["id"]: name_of(
-            option["id"] if isinstance(option["id"], str) else option.get("text") or option["id"]
-        )
-        for option in record.get("options") or ()
-    }
-    marks = Marks(tuple(names.get(key) or name_of(key) for key in record.get("accept") or ()))
-    return marks.among(names.values()) if names else marks
+class _Options:
+    """Options go by their id, unless that is a mere number. Most records offer the same ones."""
+
+    def __init__(self) -> None:
+        self._offered: object = None
+        self._names: dict[object, str] = {}
+        self._marks: dict[tuple[object, ...], Marks] = {}
+
+    def chosen(self, record: Record) -> Marks:
+        if (offered := record.get("options") or ()) != self._offered:
+            self._names = {option["id"]: _name(option) for option in offered}
+            self._offered, self._marks = offered, {}
+        keys, names = tuple(record.get("accept") or ()), self._names
+        if keys not in self._marks:
+            marks = Marks(tuple(names.get(key) or name_of(key) for key in keys))
+            self._marks[keys] = marks.among(names.values()) if names else marks
+        return self._marks[keys]
+
+
+def _name(option: Record) -> str:
+    key = option["id"]
+    return name_of(key if isinstance(key, str) else option.get("text") or key)
+
+
+@lru_cache(maxsize=4096)
+def _names_picture(name: str) -> bool:
+    return picture_rank("image", name) > 0
 
 
 def _item(record: Record) -> object:
@@ -50,6 +70,6 @@ def _item(record: Record) -> object:
     meta = record.get("meta")
     file = meta.get("file") if isinstance(meta, dict) else None
     for name in (record.get("image"), record.get("path"), file if "image" in record else None):
-        if picture_rank("image", name):
+        if isinstance(name, str) and _names_picture(name[:5000]):
             return name
     return record.get("_input_hash", record.get("id", record.get("text")))

@@ -15,6 +15,8 @@ from crowdstudio.formats.intake import Question, quoted, some
 from crowdstudio.formats.platforms.fields import CHECKBOXES, Cells, Field, Marks
 from crowdstudio.formats.table import Numbering
 
+_YES_OR_NO = {"yes": 1, "true": 1, "no": -1, "false": -1}
+
 
 class Choice(NamedTuple):
     """A chosen question. It has several fields where a form went through versions."""
@@ -69,11 +71,8 @@ def cells_of(
         return (), Cells(nothing, nothing, np.full(n_rows, absent.no is None))
     if len(parts) == 1:
         return parts[0]
-    labels = tuple(
-        label if choice.name == CHECKBOXES else f"{choice.name}: {label}"
-        for choice, (own, _) in zip(choices, parts, strict=True)
-        for label in own
-    )
+    parts = [_among_others(choice.name, *part) for choice, part in zip(choices, parts, strict=True)]
+    labels = tuple(label for own, _ in parts for label in own)
     check_size(n_rows, len(labels), 0)
     yes = sparse.hstack([cells.yes for _, cells in parts], "csr")
     # A form that skipped one question says nothing of its labels, so each no is spelled out.
@@ -99,6 +98,20 @@ def _cells(choice: Choice, n_rows: int, absent: Marks, file: File) -> tuple[tupl
         labels, columns = choice.only, [numbering[label] for label in choice.only]
         yes, no = yes[:, columns], no[:, columns]
     return labels, Cells(yes, no > yes, whole)
+
+
+def _among_others(
+    name: str, labels: tuple[str, ...], cells: Cells
+) -> tuple[tuple[str, ...], Cells]:
+    """With labels that name their question. One that is answered by yes or no is one label."""
+    if name == CHECKBOXES:
+        return labels, cells
+    signs = [_YES_OR_NO.get(label.lower(), 0) for label in labels]
+    if not labels or not all(signs):
+        return tuple(f"{name}: {label}" for label in labels), cells
+    votes = (cells.yes.astype(np.int8) @ np.array(signs, np.int8))[:, None]
+    yes, no = sparse.csr_array(votes > 0), sparse.csr_array(votes < 0)
+    return (name,), Cells(yes, no, np.zeros(len(votes), bool))
 
 
 def _filled_rows(cells: Cells) -> sparse.csr_array:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 
 from crowdstudio.errors import InputError
@@ -18,6 +18,8 @@ from crowdstudio.formats.records import is_json, json_records
 
 NAME = "sagemaker"
 _MANIFEST = "manifests/output/output.manifest"
+_IN_JOB = re.compile(r"(.*/)?(?:annotations|manifests)/")
+_folder = lru_cache(maxsize=16)(PurePosixPath)
 _KINDS = {
     "response": re.compile(r'\{\s*"answers"\s*:.*"(answerContent|workerId)"', re.S),
     "manifest": re.compile(r'\[?\s*\{.*"source-ref"\s*:|\{\s*"source"\s*:.*-metadata"', re.S),
@@ -42,8 +44,8 @@ def read_jobs(files: Sequence[File]) -> list[Reading]:
 
 
 def _job_folder(file: File) -> PurePosixPath | None:
-    inside = (folder for folder in file.path.parents if folder.name in ("annotations", "manifests"))
-    return next((folder.parent for folder in inside), None)
+    match = _IN_JOB.match(str(file.path))
+    return _folder(match[1] or "") if match else None
 
 
 class _Job:
@@ -112,7 +114,7 @@ class _Job:
             self._add(item, annotation["workerId"], content, Effort())
 
     def _add_response(self, file: File, response: Record) -> None:
-        folder = file.path.parent.name
+        folder = "".join(file.path.parts[-2:-1])
         item = self._images.get(folder, folder) if folder.isdigit() else file.path.stem
         for answer in response["answers"]:
             seconds, time = answer.get("timeSpentInSeconds"), answer.get("submissionTime")
@@ -120,7 +122,7 @@ class _Job:
             self._add(item, answer["workerId"], answer["answerContent"], effort)
 
     def _add(self, item: object, worker: object, content: object, effort: Effort) -> None:
-        flat = dict(flattened(content))
+        flat = flattened(content)
         self._form = self._form or CrowdForm([flat])
         found = self._form.marks(tuple(flat), list(flat.values()))
         self._forms.add(item, worker, {question: marks for _, question, marks in found}, effort)

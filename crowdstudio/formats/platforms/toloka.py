@@ -24,7 +24,8 @@ def read(export: Export, forms: Forms) -> None:
     n_tasks = len({_task(row, inputs) for row in export.sample})
     picture = forms.settle_item(inputs, picture_key(inputs, export.sample, n_tasks))
     names = [key.removeprefix("OUTPUT:") for key in export.keys if key.startswith("OUTPUT:")]
-    boxes = [name for name in names if _is_box([row[f"OUTPUT:{name}"] for row in export.sample])]
+    sample = [*export.sample, *export.rare_rows("OUTPUT:")]
+    boxes = [name for name in names if _is_box([row[f"OUTPUT:{name}"] for row in sample])]
     boxes = boxes if len(boxes) > 1 else []
     questions = [name for name in names if name not in boxes]
     golden = [key for key in export.keys if key.startswith("GOLDEN:")]
@@ -52,7 +53,7 @@ def _task(row: Record, inputs: Sequence[str]) -> str:
 
 def _why_unanswered(row: Record) -> str | None:
     status = cleaned(row.get("ASSIGNMENT:status", "")).lower()
-    for reason in ("skipped", "expired", "active"):
+    for reason in () if status in ("approved", "submitted") else ("skipped", "expired", "active"):
         if status == reason or (not status and row.get(f"ASSIGNMENT:{reason}")):
             return "not yet submitted" if reason == "active" else reason
     return None
@@ -82,7 +83,7 @@ def _ticks(row: Record, prefix: str, boxes: Sequence[str], blank: int) -> Marks:
     return Marks(yes, no)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32768)
 def _marks(cell: str) -> Marks:
     cell = cleaned(cell)
     if cell.startswith("{"):
