@@ -7,7 +7,9 @@ import pytest
 from crowdstudio.models import make_model
 from crowdstudio.models.odds import sigmoid
 from crowdstudio.models.ram.likelihood import USUAL_SKILL, Ordering
+from crowdstudio.models.ram.model import _mirrored
 from crowdstudio.models.solver.blocks import blocks_of
+from tests.crowds import simulated
 from tests.models.cases import featured, from_signs, untidy
 
 
@@ -117,3 +119,10 @@ def test_no_weight_vector_passes_the_norm_bound():
     fit = model.fit(effort_savers()[0])
     for weights in (fit.state["classifier"], model.worker_weights(fit, np.arange(4))):
         assert np.linalg.norm(weights, axis=-2).max() == pytest.approx(0.5, rel=1e-4)
+
+
+def test_it_does_not_settle_on_opposite_labels_and_a_crowd_of_liars():
+    dataset, model = simulated().dataset, make_model("ram")
+    fit = model.fit(dataset)
+    opposite = replace(fit, state=_mirrored(fit.state))
+    assert (model.fit(dataset, warm_start=opposite).calls == fit.calls).mean() > 0.95

@@ -7,10 +7,10 @@ import numpy as np
 from crowdstudio.data import Dataset, Floats, Ints
 from crowdstudio.data.settings import setting
 from crowdstudio.models.fit import Fit
-from crowdstudio.models.local.likelihood import Likelihood, Term
+from crowdstudio.models.local.likelihood import Likelihood, Term, summed
 from crowdstudio.models.local.model import LocalModel
 from crowdstudio.models.odds import sigmoid
-from crowdstudio.models.ram.likelihood import Ordering, at_their_word
+from crowdstudio.models.ram.likelihood import USUAL_SKILL, Ordering, at_their_word
 from crowdstudio.models.solver.ascent import Weights
 from crowdstudio.models.solver.blocks import Block
 from crowdstudio.models.solver.sizes import check_cells
@@ -62,7 +62,14 @@ class Ram(LocalModel):
         self, dataset: Dataset, likelihood: Likelihood, start: Weights
     ) -> tuple[Weights, tuple[float, ...]]:
         if not self.ordering.printed:
-            return super().climb(dataset, likelihood, start)
+            found = super().climb(dataset, likelihood, start)
+            skills = USUAL_SKILL + likelihood.design.outputs(summed(found[0])[..., -1:])
+            if skills.sum() >= 0:
+                return found
+            # Opposite labels and opposite skills explain the answers as well. Only the prior and
+            # the decisions tell the two apart, and the climb cannot cross from one to the other.
+            again = super().climb(dataset, likelihood, _mirrored(found[0]))
+            return max(found, again, key=lambda result: result[1][-1])
         alone = replace(self, shrink=False)
         # This start is the only way in which what workers said reaches the printed model.
         terms = [(block, at_their_word(block)) for block, _ in likelihood.terms]
@@ -94,3 +101,11 @@ class Ram(LocalModel):
     def preference(self, fit: Fit, dataset: Dataset, items: Ints, workers: Ints) -> Floats:
         measure = self.leaning if self.ordering.printed else self.expertise
         return measure(fit, dataset, items, workers)
+
+
+def _mirrored(weights: Weights) -> Weights:
+    """Weights with every label's score and every worker's skill negated."""
+    crowd, own = weights["crowd"].copy(), weights["own"].copy()
+    crowd[-1] = -crowd[-1] - 2 * USUAL_SKILL
+    own[..., -1] *= -1
+    return {**weights, "classifier": -weights["classifier"], "crowd": crowd, "own": own}
