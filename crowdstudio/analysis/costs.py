@@ -9,7 +9,7 @@ from crowdstudio.data import Dataset, Floats, Terms
 
 def known_prices(dataset: Dataset, terms: Mapping[str, Terms]) -> Floats:
     """Each answer's price (answers,): its worker's, else the one on record, else NaN."""
-    asking = np.array([terms.get(name, Terms()).price for name in dataset.workers], float)
+    asking = np.array([terms[w].price if w in terms else None for w in dataset.workers], float)
     prices = asking[dataset.answers.worker]
     return np.where(np.isnan(prices), dataset.answers.price, prices)
 

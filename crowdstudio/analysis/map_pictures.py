@@ -3,12 +3,13 @@
 Pictures are RGBA bytes (size, size, 4), indexed [y, x] like the grids and with the same extent.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageColor
 
-from crowdstudio.analysis.expertise import EXTENT, Atlas
+from crowdstudio.analysis.expertise import EXTENT, GRID, Atlas
 from crowdstudio.data import Array, Bools, Floats, Ints
 
 # From poor to good. Red against blue survives the common kinds of colour blindness.
@@ -60,8 +61,11 @@ def expertise_picture(atlas: Atlas, index: int = 0, size: int = 512, ground: str
 
 def territories(atlas: Atlas, size: int = 512, ground: str = GROUND) -> Territories:
     """The best worker at each place, among those who answered near it."""
+    from scipy import ndimage
+
     # A smooth handicap where a worker has no answers keeps borders smooth too.
-    merit = atlas.chance - 0.3 * (1 - atlas.support) ** 6
+    handicap = ndimage.gaussian_filter((1 - atlas.support) ** 4, (0, 1.5, 1.5))
+    merit = atlas.chance - (atlas.limits[1] - atlas.limits[0]) * handicap
     return _divided(atlas, merit, 2 * atlas.support.max(axis=0), size, ground)
 
 
@@ -117,11 +121,18 @@ def _light(picture: Image.Image, height: Floats) -> None:
 
 
 def _cut_to_land(picture: Image.Image, atlas: Atlas) -> Array:
-    inland = _enlarged(atlas.land, picture.width) - 0.5
-    pixels = inland / np.maximum(_slope(inland), 1e-4)  # from the shore
-    picture.paste(INK, mask=_mask(0.22 * np.clip(1 + picture.width / 400 - pixels, 0, 1)))
-    picture.putalpha(_mask(0.5 + pixels))
+    rim, land = _shore(atlas.land.astype(np.float32).tobytes(), picture.width)
+    picture.paste(INK, mask=rim)
+    picture.putalpha(land)
     return np.asarray(picture)
+
+
+@lru_cache(maxsize=4)
+def _shore(land: bytes, size: int) -> tuple[Image.Image, Image.Image]:
+    """Masks of the shoreline and of all inside it, which every map of one layout shares."""
+    inland = _enlarged(np.frombuffer(land, np.float32).reshape(GRID, GRID), size) - 0.5
+    pixels = inland / np.maximum(_slope(inland), 1e-4)
+    return _mask(0.22 * np.clip(1 + size / 400 - pixels, 0, 1)), _mask(0.5 + pixels)
 
 
 def _enlarged(grid: Floats, size: int) -> Floats:

@@ -38,7 +38,8 @@ def find_regions(
         frequency = fit.calls[members].mean(axis=0)
         common = np.argsort(-frequency, kind="stable")[:2]
         common = common[frequency[common] > max(frequency.max() / 2, 0.1)]
-        name = " and ".join(fit.labels[label] for label in common) or "no label"
+        otherwise = "mixed" if frequency.sum() > 0.5 else "no label"
+        name = " and ".join(fit.labels[label] for label in common) or otherwise
         ideal = np.isin(np.arange(len(fit.labels)), common[:1] if fit.exclusive else common)
         oddness = np.abs(fit.posterior[members] - ideal).sum(axis=1)
         distance = np.linalg.norm(layout[members] - centres[number], axis=1)

@@ -155,14 +155,16 @@ def _reason(
         case Flag.TOO_FEW_ANSWERS if card.answers and not checked[worker]:
             return "Shares no item with another worker, so quality cannot be judged."
         case Flag.TOO_FEW_ANSWERS:
-            return f"Too little to go on: {checked[worker]:,} of their answers can be checked."
+            return f"Their {checked[worker]:,} checkable answers tell too little to judge them by."
     return ""
 
 
 def _notes(cards: Sequence[Scorecard], checked: Ints) -> tuple[str, ...]:
     if any(card.flag != Flag.TOO_FEW_ANSWERS for card in cards):
         return ()
-    why = "the workers share too few answers" if checked.any() else "no item was answered twice"
+    why = "no item was answered twice"
+    if checked.any():
+        why = "the workers share too few answers, or agree no more than by chance"
     return (
         f"Quality cannot be judged: {why}. Have several workers answer the same items, or review"
         " some items yourself.",

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from crowdstudio.analysis.expertise import EXTENT, GRID, Terrain, atlas, rank_workers
-from crowdstudio.analysis.map_pictures import GROUND, expertise_picture, territories
+from crowdstudio.analysis.map_pictures import GROUND, expertise_picture, specialities, territories
 from crowdstudio.analysis.regions import find_regions, in_words
 from crowdstudio.models import make_model
 from crowdstudio.models.votes import MajorityVote
-from tests.analysis.planted import CAREFUL, crowd
+from tests.analysis.planted import CAREFUL, crowd, rates
 
 LAYOUT = np.random.default_rng(0).random((600, 2))
 WEST = LAYOUT[:, 0] < 0.5
@@ -65,6 +65,23 @@ def test_territories_go_to_the_best_worker_who_answered_there(dataset):
     absent = dataset.keeping(dataset.answers.worker != 1)
     found = territories(atlas(Halves().fit(absent), absent, Terrain(LAYOUT)))
     assert sorted(found.workers) == [0, 2]
+
+
+def test_specialists_are_found_even_where_another_is_better(dataset):
+    maps = atlas(Halves().fit(dataset), dataset, Terrain(LAYOUT))
+    maps.chance[2] = 0.99
+    assert territories(maps).workers.tolist() == [2]
+    found = specialities(maps, np.ones(3, bool))
+    assert sorted(found.workers) == [0, 1]
+    assert (found.seats[:, 0] < 0.5).tolist() == (found.workers == 0).tolist()
+    assert not len(specialities(maps, np.arange(3) == 2).workers)
+
+
+def test_the_colour_scale_is_shared_and_narrows_among_many_rare_labels(dataset):
+    fit, terrain = Halves().fit(dataset), Terrain(LAYOUT)
+    assert atlas(fit, dataset, terrain, [2]).limits == atlas(fit, dataset, terrain).limits
+    rare = crowd([rates(0.8, 0.002)] * 3, n_items=600, per_item=3, shares=(0.02,) * 60).dataset
+    assert atlas(make_model("ds").fit(rare), rare, terrain).limits[0] >= 0.97
 
 
 def test_workers_are_ranked_for_chosen_items(dataset):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication
 
 from crowdstudio.data import Features, Study
 from crowdstudio.models import make_model
@@ -48,6 +49,23 @@ def test_scorecards_rank_flag_and_explain(app, page):
     assert "almost exactly like" in profile.note.text()
 
 
+def test_the_flagged_can_be_listed_copied_and_saved(app, page, tmp_path):
+    cards = page.scorecards
+    show(app, page.tabs, cards)
+    cards.kind.setCurrentText("Flagged")
+    assert texts(cards.table, 0) == [cards.profile.title.text()] == [NAMES[0]]
+    app.click(cards.copy)
+    assert QApplication.clipboard().text() == NAMES[0]
+    app.will_pick(tmp_path / "flagged.csv")
+    app.click(cards.save)
+    _, row = (tmp_path / "flagged.csv").read_text("utf-8").splitlines()
+    assert row.startswith(NAMES[0]) and ",spammer," in row
+    cards.search.setText("D")
+    assert not texts(cards.table, 0) and not cards.save.isEnabled()
+    cards.kind.setCurrentText("Everyone")
+    assert texts(cards.table, 0) == [cards.profile.title.text()] == ["d"]
+
+
 def test_a_likely_mistake_is_one_click_from_review(app, page):
     show(app, page.tabs, page.scorecards)
     missed = page.scorecards.profile.missed
@@ -72,6 +90,9 @@ def test_the_map_follows_the_worker_the_label_and_the_territories_button(app, pa
     app.click(maps.territories)
     assert maps.card.title.text() == "Who is best where: l0"
     assert NAMES[0] not in [seat.name for seat in maps.map.drawing.seats]
+    app.click(maps.specialists)
+    assert maps.card.title.text() == "Who specialises where: l0"
+    assert not maps.territories.isChecked()
 
 
 def test_a_flat_map_is_said_to_be(app, page):

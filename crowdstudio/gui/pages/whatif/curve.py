@@ -24,6 +24,7 @@ class CurveCard(Card):
     def __init__(self, session: Session) -> None:
         self.plot = Plot("Change in F1 against cost, for the best teams")
         super().__init__("The best teams for the money", (self.plot, 1), margin=12)
+        self.plot.plotItem.getAxis("bottom").setTickDensity(0.7)
         self._session = session
         self.points: list[Summary] = []
         self._drawn_for: tuple[WhatIf, Scenario] | None = None

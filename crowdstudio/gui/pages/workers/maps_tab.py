@@ -36,7 +36,8 @@ class MapsTab(QWidget):
         self._worker: int | None = None
         self._ranked: list[int] = []
 
-        self.multiples, self.ranking = Multiples(), Table("Workers ranked for the selection")
+        self.multiples = Multiples(session.jobs)
+        self.ranking = Table("Workers ranked for the selection")
         self.map = MapView(session)
         self.label = Choice("The label to map", width=9)
         self.territories = Button("Territories", tip="Who is best where", checkable=True)
@@ -133,10 +134,14 @@ class MapsTab(QWidget):
     def _change_label(self) -> None:
         if self._survey:
             self._everyone = None
+            self._session.jobs.cancel("atlas")
             self._draw()
-            work = partial(self._survey.everyone, self._label)
-            self._session.jobs.start("atlas", work, self._take_atlas)
             self._rank()
+
+    def _start_atlas(self) -> None:
+        if self._survey and not (self._everyone or self._session.jobs.running("atlas")):
+            work = partial(self._survey.everyone, self._label)
+            self._session.jobs.start("atlas", work, self._take_atlas, title="Mapping expertise")
 
     def _take_atlas(self, maps: Atlas) -> None:
         assert self._survey and self._findings and self._worker is not None
@@ -155,6 +160,7 @@ class MapsTab(QWidget):
             draw = survey.territory_map if self.territories.isChecked() else survey.specialist_map
             work = partial(draw, maps, ground())
         else:
+            self._start_atlas()
             return
         self._session.jobs.start("expertise map", lambda _: work(), self._show_drawing)
 
@@ -162,6 +168,7 @@ class MapsTab(QWidget):
         self.map.show_drawing(drawing)
         self.card.title.setText(drawing.title)
         self.card.set_note(drawing.caption)
+        self._start_atlas()  # only now, so that the small maps do not hold up the large one
 
     def _rank(self) -> None:
         items, findings = self._session.selection, self._findings

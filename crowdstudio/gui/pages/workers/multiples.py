@@ -2,37 +2,48 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from crowdstudio.analysis.expertise import Atlas
 from crowdstudio.analysis.map_pictures import expertise_picture
 from crowdstudio.analysis.scorecards import Scorecard, Scorecards
+from crowdstudio.gui.jobs import JobRunner
 from crowdstudio.gui.pages.workers.findings import described, flag_tone, flag_words
 from crowdstudio.gui.pages.workers.painting import as_image, ground
 from crowdstudio.gui.text import escaped
 from crowdstudio.gui.theme import color
 from crowdstudio.gui.widgets.table import ROOT, Index, Role
+from crowdstudio.progress import Progress
 
 _TILE, _CAPTION = 92, 32
 _PIXELS = 160
-_MOST_KEPT = 300
+_MOST_KEPT = 600
+_JOB = "small maps"
 
 
 class _Maps(QAbstractListModel):
-    """Best worker first. Pictures are made as they come into view."""
+    """Best worker first. Pictures are made in the background as they come into view."""
 
-    def __init__(self) -> None:
+    def __init__(self, jobs: JobRunner) -> None:
         super().__init__()
         self.order: list[int] = []
+        self._jobs = jobs
         self._shown: tuple[Scorecards, Atlas] | None = None
         self._images: dict[int, QImage] = {}
+        self._fresh: set[int] = set()  # the other images only stand in, so that nothing flickers
+        self._wanted: dict[int, None] = {}
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._make_wanted)
 
     def fill(self, cards: Scorecards, maps: Atlas) -> None:
+        self._jobs.cancel(_JOB)
         self.beginResetModel()
+        if len(cards.cards) != len(self.order):
+            self._images = {}
         self.order = cards.best_first().tolist()
-        self._shown, self._images = (cards, maps), {}
+        self._shown, self._fresh, self._wanted = (cards, maps), set(), {}
         self.endResetModel()
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -43,14 +54,30 @@ class _Maps(QAbstractListModel):
         return self._shown[0].cards[self.order[index.row()]]
 
     def image(self, index: Index) -> QImage:
-        assert self._shown is not None
-        (_, maps), worker = self._shown, self.order[index.row()]
-        if worker not in self._images:
-            if len(self._images) > _MOST_KEPT:
-                self._images.clear()
-            picture = expertise_picture(maps, worker, _PIXELS, ground())
-            self._images[worker] = as_image(picture)
-        return self._images[worker]
+        worker = self.order[index.row()]
+        if worker not in self._fresh:
+            self._wanted[worker] = None
+            self._soon.start()
+        return self._images.get(worker, QImage())
+
+    def _make_wanted(self) -> None:
+        """Those that are still in view when a batch lands ask again as they are repainted."""
+        if self._shown is None or self._jobs.running(_JOB) or not self._wanted:
+            return
+        maps, tone, workers, self._wanted = self._shown[1], ground(), list(self._wanted), {}
+
+        def work(_: Progress) -> dict[int, QImage]:
+            return {n: as_image(expertise_picture(maps, n, _PIXELS, tone)) for n in workers}
+
+        self._jobs.start(_JOB, work, self._take)
+
+    def _take(self, images: dict[int, QImage]) -> None:
+        if len(self._images) > _MOST_KEPT:
+            self._images, self._fresh = {}, set()
+        self._images |= images
+        self._fresh |= images.keys()
+        self._wanted = {}
+        self.dataChanged.emit(self.index(0), self.index(len(self.order) - 1))
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         card = self.card(index)
@@ -98,10 +125,10 @@ class _Tile(QStyledItemDelegate):
 class Multiples(QListView):
     chosen = Signal(int)  # a worker
 
-    def __init__(self) -> None:
+    def __init__(self, jobs: JobRunner) -> None:
         super().__init__()
         self.setAccessibleName("Every worker's map")
-        self._maps = _Maps()
+        self._maps = _Maps(jobs)
         self._choosing = False
         self.setModel(self._maps)
         self.setItemDelegate(_Tile(self))

@@ -52,7 +52,7 @@ def paint_map(
     low, high = EXTENT
     painter.drawImage(QRectF(at(low, high), at(high, low)), image)
     if marks:
-        _paint_marks(painter, drawing, at)
+        _paint_marks(painter, drawing, square)
     side = float(np.clip(min(square.width(), square.height()) / 7.2, 32, 84))
     for pin in drawing.pins if pins else ():
         _paint_pin(painter, pin, at(*pin.place), side, session)
@@ -60,11 +60,10 @@ def paint_map(
         _pill(painter, at(*seat.place), seat.name, 13, color(INK), color("#fff", 0.94))
 
 
-def _paint_marks(
-    painter: QPainter, drawing: Drawing, at: Callable[[float, float], QPointF]
-) -> None:
+def _paint_marks(painter: QPainter, drawing: Drawing, square: QRectF) -> None:
     def points(places: Floats) -> list[QPointF]:
-        return [at(x, y) for x, y in places.tolist()]
+        pixels = places * (square.width(), -square.height()) + (square.left(), square.bottom())
+        return [QPointF(x, y) for x, y in pixels.tolist()]
 
     crowded = len(drawing.agreeing) + len(drawing.disagreeing) > 500
     _dots(painter, points(drawing.agreeing), 3 if crowded else 4)

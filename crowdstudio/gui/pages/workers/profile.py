@@ -110,7 +110,7 @@ class ProfilePanel(Card):
         self.flag.setText(flag_words(card.flag))
         set_role(self.flag, flag_tone(card.flag))
         misses, adds = in_ten(1 - card.hit_rate), in_ten(card.false_rate)
-        words = [card.reason or f"Misses a label {misses}. Ticks an absent one {adds}."]
+        words = [card.reason or f"Misses a label {misses}, and ticks an absent one {adds}."]
         copies = [pair for pair in pairs.involving(worker) if pairs.near_copy[pair]]
         others = [dataset.workers[pairs.first[n] + pairs.second[n] - worker] for n in copies[:3]]
         if others:

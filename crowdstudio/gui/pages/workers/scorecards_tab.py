@@ -189,7 +189,7 @@ def _columns(cards: tuple[Scorecard, ...]) -> list[Column]:
         ),
         Column("Answers", values["answers"], "{:,}"),
         Column("Hits", values["hit_rate"], "{:.0%}", "How often they tick a label that is there"),
-        Column("False", values["false_rate"], "{:.0%}", "How often they tick one that is not"),
+        Column("False", values["false_rate"], "{:.1%}", "How often they tick one that is not"),
         Column("Tags", values["tags_per_item"], "{:.1f}", "Tags per image"),
         *(each for each in where_known if any(value is not None for value in each.values)),
     ]
