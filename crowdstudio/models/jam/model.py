@@ -15,7 +15,7 @@ from crowdstudio.models.jam.calls import Calibration, best_thresholds
 from crowdstudio.models.jam.dependence import Dependence
 from crowdstudio.models.jam.looks import Looks, score_of
 from crowdstudio.models.jam.notes import notes_on
-from crowdstudio.models.jam.regions import Regions, lifted, places
+from crowdstudio.models.jam.regions import Regions, places
 from crowdstudio.models.jam.relations import with_other_labels
 from crowdstudio.models.jam.rounds import Rounds, heard_cells
 from crowdstudio.progress import Progress, Step
@@ -31,6 +31,7 @@ class Jam(Model):
     title = "JAM"
     summary = "Joins the images, similar items and related labels with each worker's habits."
     objective = "Change in the labels"
+    version = 2
     local_expertise = True
 
     features: bool = setting(True, "Learn what each label looks like, if there are features.")
@@ -96,7 +97,7 @@ class Jam(Model):
         regions = Regions.from_state(fit.state)
         if regions is None or dataset.features is None:
             return rates
-        return lifted(*rates, regions.lift(places(dataset.features)[items], workers))
+        return regions.lifted(*rates, places(dataset.features)[items], workers)
 
     def evidence(self, fit: Fit, dataset: Dataset, item: int) -> Evidence:
         answers = dataset.answers.take(dataset.rows_of(item))

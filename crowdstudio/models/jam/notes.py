@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from crowdstudio.data import Dataset
+from crowdstudio.models.choices import is_choice
 from crowdstudio.models.jam.dependence import error_rates
 from crowdstudio.models.jam.rounds import Rounds
 
 _UNDER_TICKING = 0.25  # how much more often labels are missed than added
 _USELESS = 0.02  # the share of the labels' variance that features explain
 _ENOUGH_ANSWERS = 50
+_NEARLY_ALL = 0.95
 
 
 def notes_on(dataset: Dataset, rounds: Rounds) -> Iterator[str]:
@@ -17,6 +19,13 @@ def notes_on(dataset: Dataset, rounds: Rounds) -> Iterator[str]:
     helped = rounds.prior.explained >= _USELESS
     if rounds.prior.reads_features and not helped:
         yield "The features say next to nothing about these labels, so the answers decide alone."
+    could_choose = not dataset.exclusive and dataset.n_labels > 1
+    if could_choose and is_choice(dataset.answers).mean() >= _NEARLY_ALL:
+        # Answers cannot tell workers who mix two labels up from workers who each name one of two.
+        yield (
+            "Nearly every answer ticks exactly one label, so where workers differ, both labels may"
+            " be kept. If an item can have only one, make the labels exclusive."
+        )
     if dataset.answers_per_item.max() == 1 and not helped and not len(dataset.decisions):
         yield (
             "No item has a second answer, so workers cannot be checked and are taken at their word."

@@ -11,7 +11,7 @@ from crowdstudio.models.votes import tick_frequency, vote_shares
 _CLUE = Term(0.5, shared_spread=1.0, label_spread=0.2)
 _STALE = 0.02  # how far the lesson may move before the clues are worked out again
 _ANCHOR = 0.03
-_EVENNESS = 0.7  # how uneven exclusive labels are expected to be, beside their ticks
+_EVENNESS = 0.5  # how uneven exclusive labels are expected to be, beside their ticks
 
 
 def distance(belief: Floats, earlier: Floats) -> float:

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from crowdstudio.data import Array, Dataset, Features, Floats, Ints
+from crowdstudio.data import Array, Bools, Dataset, Features, Floats, Ints
 from crowdstudio.models.evidence import votes_of
 from crowdstudio.models.jam.looks import COMPONENTS
+from crowdstudio.models.jam.specialist import bounded, fit_specialist, skill_of
 from crowdstudio.models.odds import log_odds, sigmoid
 from crowdstudio.models.projection import reduced
 from crowdstudio.progress import Progress, Step
@@ -18,7 +19,7 @@ _DIMENSIONS = 16
 _SLOPE_VARIANCE = 0.2
 _LEAST_NOISE = 0.02
 _NEGLIGIBLE = 0.02
-_LARGEST_LIFT = 2.0
+_CLEAR = 2.0  # a log Bayes factor
 _BLOCK_CELLS = 400_000
 _STAGE = "Mapping workers' skill"
 
@@ -37,18 +38,13 @@ def places(features: Features) -> Floats:
     return features.derived("jam places", compute)
 
 
-def lifted(hit: Floats, false: Floats, lift: Floats) -> tuple[Floats, Floats]:
-    """Rates (n, labels) of workers who are surer than usual by `lift` (n,), in log odds."""
-    factor = np.exp(lift, dtype=np.float32)[:, None]
-    return hit * factor / (1 - hit + hit * factor), false / (false + (1 - false) * factor)
-
-
 @dataclass(frozen=True, eq=False)
 class Regions:
     """A worker's lift is linear in the item's place. It is zero unless their answers show one."""
 
     slopes: Floats  # (workers, dimensions)
     offsets: Floats  # (workers,)
+    shifts: Floats  # (workers, 2 × labels), added to `skill_of` their even rates
 
     @classmethod
     def learn(
@@ -59,7 +55,10 @@ class Regions:
         rates: tuple[Floats, Floats],
         progress: Progress,
     ) -> Self:
-        """One scoring step from even skill, shrunk by how well chance alone would explain it."""
+        """One scoring step from even skill, shrunk by how well chance alone would explain it.
+
+        That is far too timid for a worker whose skill clearly varies, so they get a full fit.
+        """
         answers, n_workers = dataset.answers, dataset.n_workers
 
         def by_worker(weights: Floats, values: Floats) -> Floats:
@@ -75,12 +74,24 @@ class Regions:
         support = (trend**2 / precision - np.log(precision * _SLOPE_VARIANCE)).sum(axis=1) / 2
         slopes = _chance_uneven(support)[:, None] * trend / precision
         centres = by_worker(np.ones(len(answers)), place) / count[:, None]
-        return cls(slopes.astype(np.float32), -(slopes * centres).sum(axis=1).astype(np.float32))
+        skills = skill_of(*rates)
+        usual, shifts = count @ skills / max(count.sum(), 1), np.zeros_like(skills)
+        for worker, items, signs in _answers_of(dataset, support > _CLEAR, progress):
+            here, even = place[items] - centres[worker].astype(np.float32), skills[worker]
+            slopes[worker], skill = fit_specialist(here, signs, belief[items], even, usual)
+            shifts[worker] = skill - even
+        offsets = -(slopes * centres).sum(axis=1)
+        return cls(slopes.astype(np.float32), offsets.astype(np.float32), shifts)
 
-    def lift(self, place: Floats, workers: Ints) -> Floats:
-        """For each row of `place` (n, dimensions) and its worker. Shape (n,)."""
+    def lifted(
+        self, hit: Floats, false: Floats, place: Floats, workers: Ints
+    ) -> tuple[Floats, Floats]:
+        """The even rates (n, labels) of `workers` (n,), each moved to a `place` (n, dimensions)."""
         line = np.einsum("nd,nd->n", place, self.slopes[workers]) + self.offsets[workers]
-        return _LARGEST_LIFT * np.tanh(line / _LARGEST_LIFT)
+        factors = np.exp(self.shifts[workers] + bounded(line)[:, None], dtype=np.float32)
+        if_so, if_not = np.hsplit(factors, 2)
+        hit, false = hit * if_so / (1 - hit + hit * if_so), false / (false + (1 - false) * if_not)
+        return hit.clip(1e-5, 1 - 1e-5), false.clip(1e-5, 1 - 1e-5)
 
     def extra_votes(
         self, dataset: Dataset, place: Floats, rates: tuple[Floats, Floats], progress: Progress
@@ -92,20 +103,24 @@ class Regions:
             rows = uneven[block]
             items, workers, signs = answers.item[rows], answers.worker[rows], answers.signs(rows)
             usual = rates[0][workers], rates[1][workers]
-            here = lifted(*usual, self.lift(place[items], workers))
+            here = self.lifted(*usual, place[items], workers)
             starts = np.flatnonzero(np.diff(items, prepend=-1))
             change = votes_of(signs, *here) - votes_of(signs, *usual)
             extra[items[starts]] += np.add.reduceat(change, starts)
         return extra
 
     def state(self) -> dict[str, Array]:
-        return {"region_slopes": self.slopes, "region_offsets": self.offsets}
+        return {
+            "region_slopes": self.slopes,
+            "region_offsets": self.offsets,
+            "region_shifts": self.shifts,
+        }
 
     @classmethod
     def from_state(cls, state: Mapping[str, Array]) -> Self | None:
         if "region_slopes" not in state:
             return None
-        return cls(state["region_slopes"], state["region_offsets"])
+        return cls(state["region_slopes"], state["region_offsets"], state["region_shifts"])
 
 
 def lift_gradient(
@@ -120,6 +135,20 @@ def lift_gradient(
         terms = applies * (yes - hit[workers]) - (1 - applies) * (yes - false[workers])
         gradient[rows] = np.einsum("nl,nl->n", terms, (signs != 0).astype(np.float32))
     return gradient
+
+
+def _answers_of(
+    dataset: Dataset, wanted: Bools, progress: Progress
+) -> Iterator[tuple[int, Ints, Ints]]:
+    """Each `wanted` (workers,) worker, with their items (n,) and signs (n, labels)."""
+    answers = dataset.answers.take(wanted[dataset.answers.worker])
+    order = np.argsort(answers.worker, kind="stable")
+    items, signs, start = answers.item[order], answers.signs(order), 0
+    for worker in np.flatnonzero(wanted):
+        progress(Step(_STAGE, start, len(items)))
+        stop = start + int(dataset.answers_per_worker[worker])
+        yield int(worker), items[start:stop], signs[start:stop]
+        start = stop
 
 
 def _chance_uneven(support: Floats) -> Floats:

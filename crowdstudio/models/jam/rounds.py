@@ -15,7 +15,7 @@ from crowdstudio.progress import Progress, Step
 
 _FIRST_STEPS = 4  # only the belief is carried into a fit, so the rest catches up in round one
 _ROUNDS_AHEAD = (3, 15)
-_AUDITED = 10  # inferred labels that a randomly chosen decision is worth
+_AUDITED = 3  # inferred labels that a randomly chosen decision is worth
 
 
 def heard_cells(dataset: Dataset) -> Bools:
