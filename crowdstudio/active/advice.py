@@ -13,6 +13,7 @@ from crowdstudio.active.market import typical_price
 from crowdstudio.active.pool import Pool
 from crowdstudio.active.queries import Query
 from crowdstudio.active.questions import label_names
+from crowdstudio.active.run import Origin
 from crowdstudio.active.walk import Walk
 from crowdstudio.data import Bools, Floats, Ints
 from crowdstudio.progress import Progress, silent
@@ -85,6 +86,11 @@ class Advice:
         return int(np.where(self.asked, self.prospects.bits[self.worker], -1).argmax())
 
     @property
+    def is_for_person(self) -> bool:
+        """Whether the one at the keyboard answers it in their own name."""
+        return self.walk.run.origin is Origin.PERSON and bool(self.walk.run.setup.person)
+
+    @property
     def worth(self) -> float:
         """What the user would pay to mend one wrong label."""
         stated = self.walk.run.setup.worth
@@ -127,9 +133,10 @@ class Advice:
         after = {0: "with no answer yet", 1: "after one answer"}.get(
             count, f"after {count} answers"
         )
-        skill = f"{worker} is right about it here {_how_often(seen.right[self.worker, focus])}"
+        subject = "You are" if self.is_for_person else f"{worker} is"
+        skill = f"{subject} right about it here {_how_often(seen.right[self.worker, focus])}"
         if not dataset.answers_per_worker[self.worker]:
-            skill = f"{worker} is untried, so this also shows how good they are"
+            skill = f"{subject} untried, and taken to be like the rest"
         chances = seen.belief, seen.if_yes[self.worker], seen.if_no[self.worker]
         now, yes, no = (f"{np.clip(chance[focus], 0.01, 0.99):.0%}" for chance in chances)
         return f"“{label}” stands at {now} {after}. {skill}: a yes would make it {yes}, a no {no}."

@@ -35,6 +35,9 @@ class Gain(Strategy):
     curiosity: float = setting(
         0.5, "How much more an untried worker's answer counts, for what it tells of them.", low=0
     )
+    overlap: float = setting(
+        0.3, "How far workers err together, so that a second opinion tells less.", low=0, high=1
+    )
 
     def choose(
         self, fit: Fit, pool: Pool, n: int, rng: np.random.Generator, progress: Progress
@@ -42,7 +45,7 @@ class Gain(Strategy):
         while len(pool.picks) < n and len(items := rng.permutation(pool.open_items())):
             progress(Step("Choosing queries", len(pool.picks), n))
             count = min(n - len(pool.picks), _ROUND)
-            outlook = Outlook(fit, pool, self.curiosity)
+            outlook = Outlook(fit, pool, self)
             pairs = _shortlist(outlook, items, count, progress)
             _take_greedily(outlook, pairs, count, progress)
 
@@ -50,11 +53,12 @@ class Gain(Strategy):
 class Outlook:
     """What answers are worth, given the fit and all that is pending or picked."""
 
-    def __init__(self, fit: Fit, pool: Pool, curiosity: float) -> None:
-        self.fit, self.pool, self._curiosity = fit, pool, curiosity
+    def __init__(self, fit: Fit, pool: Pool, settings: Gain) -> None:
+        self.fit, self.pool, self._settings = fit, pool, settings
         dataset = pool.dataset
         self.doubt = entropy(fit.posterior)  # (items, labels)
-        self.left = np.ones(dataset.shape, np.float32)  # the share of it that will remain
+        self._left = np.ones(dataset.shape, np.float32)  # the share of it that will remain
+        self._heard = dataset.tally.item_asked.astype(np.float32)
         forms = dataset.answers.n_asked / dataset.n_labels
         self._tried = np.bincount(dataset.answers.worker, forms, dataset.n_workers).astype(float)
         self._prices = np.maximum(pool.prices, _FREE * typical_price(pool.prices))
@@ -72,17 +76,24 @@ class Outlook:
         One that removes a share of a label's doubt leaves later ones the rest to work on. That is
         exact for workers who either know or guess openly, and close for all others.
         """
-        np.multiply.at(self.left, pairs.items, np.clip(1 - bits / self.doubt[pairs.items], 0, 1))
+        np.multiply.at(self._left, pairs.items, np.clip(1 - bits / self.doubt[pairs.items], 0, 1))
+        np.add.at(self._heard, pairs.items, pairs.open)
         np.add.at(self._tried, pairs.workers, pairs.open.mean(axis=1))
+
+    def novelty(self, items: Ints | int) -> Floats:
+        """The share (n, labels) of an answer's bits that earlier answers leave to tell."""
+        return self._left[items] / (1 + self._settings.overlap * self._heard[items])
 
     def total(self, items: Ints, bits: Floats) -> Floats:
         """The bits (n,) that are new in a query: in its best label, or in all of them."""
-        new = bits * self.left[items]
+        new = bits * self.novelty(items)
         return new.max(axis=1) if self.pool.single_labels else new.sum(axis=1)
 
     def appeal(self, workers: Ints) -> Floats:
         """What one bit from each worker scores: more if they are cheap, or little known."""
-        return (1 + self._curiosity / np.sqrt(1 + self._tried[workers])) / self._prices[workers]
+        return (1 + self._settings.curiosity / np.sqrt(1 + self._tried[workers])) / self._prices[
+            workers
+        ]
 
     def scores(self, pairs: Pairs) -> Floats:
         return self.total(pairs.items, self.bits(pairs)) * self.appeal(pairs.workers)
@@ -92,14 +103,10 @@ def _shortlist(outlook: Outlook, items: Ints, count: int, progress: Progress) ->
     """Open pairs among which the next `count` picks are likely to be; all, if they are few."""
     pool, n_labels = outlook.pool, outlook.pool.dataset.n_labels
     n_items = 2 * count + _SPARE_ITEMS
-    if pool.market.available is not None:
-        best = np.zeros(pool.dataset.n_items)
-        for pairs in pool.pairs_in_blocks(np.sort(items)):
-            progress(Step("Weighing the available pairs"))
-            np.maximum.at(best, pairs.items, outlook.scores(pairs))
-        return pool.pairs(_top(items, best[items], n_items))
-
     doubts = outlook.total(items, outlook.doubt[items])
+    if pool.market.available is not None:
+        return pool.pairs(_best_on_offer(outlook, items, doubts, n_items, progress))
+
     workers = _ranked_workers(outlook, _top(items, doubts, _PROBES))
     row_cells = min(n_items, len(items)) * n_labels
     wanted = max(_FEWEST_WORKERS, _QUICK_CELLS // row_cells, pool.how_many_cover(workers, count))
@@ -109,6 +116,24 @@ def _shortlist(outlook: Outlook, items: Ints, count: int, progress: Progress) ->
     return (
         pairs if len(pairs.items) else next(p for p in pool.pairs_in_blocks(items) if len(p.items))
     )
+
+
+def _best_on_offer(
+    outlook: Outlook, items: Ints, doubts: Floats, count: int, progress: Progress
+) -> Ints:
+    """The `count` items with the best available pairs.
+
+    No answer tells more than its item's `doubts`, so the search ends where those get too small.
+    """
+    pool = outlook.pool
+    best, bound = np.zeros((2, pool.dataset.n_items))
+    bound[items] = doubts * outlook.appeal(np.flatnonzero(pool.can_hire())).max()
+    for pairs in pool.pairs_in_blocks(_top(items, doubts, len(items))):
+        progress(Step("Weighing the available pairs"))
+        np.maximum.at(best, pairs.items, outlook.scores(pairs))
+        if len(pairs.items) and (best > bound[pairs.items[-1]]).sum() >= count:
+            break
+    return _top(items, best[items], count)
 
 
 def _ranked_workers(outlook: Outlook, probes: Ints) -> Ints:
@@ -136,7 +161,7 @@ def _take_greedily(outlook: Outlook, pairs: Pairs, count: int, progress: Progres
             return
         item, worker, asked = int(pairs.items[row]), int(pairs.workers[row]), pairs.open[row].copy()
         if pool.single_labels:
-            best = np.where(asked, bits[row] * outlook.left[item], -1).argmax()
+            best = np.where(asked, bits[row] * outlook.novelty(item), -1).argmax()
             asked = np.arange(len(asked)) == best
         pool.take(item, worker, asked, scores[row])
         progress(Step("Choosing queries", len(pool.picks)))

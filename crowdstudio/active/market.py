@@ -60,6 +60,11 @@ class Market:
         left = (room.get(name) for name in dataset.workers)
         return np.array([math.inf if count is None else count for count in left], float)
 
+    def is_spent(self, dataset: Dataset) -> bool:
+        """Whether there are workers with room, and the budget pays for none of them."""
+        prices = self.prices(dataset)[self.room(dataset) > 0]
+        return len(prices) > 0 and bool(self.budget < prices.min())
+
     def capped(self, dataset: Dataset, most: int) -> "Market":
         """With room for at most `most` more queries for each worker."""
         waiting = Counter(query.worker for query in self.pending)

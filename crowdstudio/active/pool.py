@@ -10,7 +10,7 @@ from crowdstudio.active.queries import Query
 from crowdstudio.active.questions import Questions, label_names
 from crowdstudio.data import Bools, Dataset, Ints
 
-_BLOCK_CELLS = 1_000_000
+_BLOCK_CELLS = 200_000
 _ROUNDING = 1e-9  # lets three answers at 0.1 fit a budget of 0.3
 
 

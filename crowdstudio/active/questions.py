@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol, Self
 
 import numpy as np
@@ -101,8 +102,19 @@ def numbered(queries: Sequence[Named], dataset: Dataset) -> tuple[Ints, Ints, Bo
     asked = np.zeros((len(queries), dataset.n_labels), bool)
     for row, query in enumerate(queries):
         asked[row, [column[label] for label in query.labels if label in column]] = True
-    items = positions([query.item for query in queries], dataset.items)
+    items = item_numbers([query.item for query in queries], dataset)
     return items, positions([query.worker for query in queries], dataset.workers), asked
+
+
+def item_numbers(names: Sequence[str], dataset: Dataset) -> Ints:
+    """Like `positions`, but quick for a few names among many, as at every step of a run."""
+    index = _index(dataset.items) if names else {}
+    return np.array([index.get(name, -1) for name in names], np.int32)
+
+
+@lru_cache(maxsize=2)
+def _index(names: tuple[str, ...]) -> dict[str, int]:
+    return {name: number for number, name in enumerate(names)}
 
 
 def label_names(dataset: Dataset, marked: Bools) -> tuple[str, ...]:

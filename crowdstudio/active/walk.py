@@ -18,7 +18,7 @@ from crowdstudio.active.loop import suggest
 from crowdstudio.active.market import Market, with_names
 from crowdstudio.active.pool import Pool
 from crowdstudio.active.queries import Query
-from crowdstudio.active.questions import label_names, numbered
+from crowdstudio.active.questions import item_numbers, label_names, numbered
 from crowdstudio.active.random_order import take_at_random
 from crowdstudio.active.resume import still_named, with_arrivals
 from crowdstudio.active.run import Origin, Point, Reply, Run, Setup
@@ -26,7 +26,6 @@ from crowdstudio.active.stage import Stage, set_stage
 from crowdstudio.active.strategies import make_strategy
 from crowdstudio.active.strategy import Strategy
 from crowdstudio.data import Answers, Dataset, Study
-from crowdstudio.data.names import positions
 from crowdstudio.models import Fit, Model
 from crowdstudio.progress import Progress, silent
 
@@ -91,7 +90,7 @@ class Walk:
         """What can still be asked."""
         run, dataset = self.run, self.dataset
         askable = np.ones(dataset.shape, bool)
-        skipped = positions(run.skipped, dataset.items)
+        skipped = item_numbers(run.skipped, dataset)
         askable[skipped[skipped >= 0]] = False
         market = self.stage.market(run, dataset)
         market = replace(market, askable=askable, pending=(*self.pending, *run.draft))

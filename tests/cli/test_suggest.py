@@ -88,6 +88,23 @@ def test_a_projects_pending_queries_are_not_repeated(run):
     assert pairs(run("suggest", "job.crowd", "--unavailable", "cy")) == []
 
 
+def test_flagged_workers_can_be_skipped_and_the_rest_capped(run):
+    said = [
+        f"i{n},{worker},{'a|b|c' if worker == 'all' else 'abc'[n % 3]}\n"
+        for n in range(90)
+        for worker in ("ann", "bob", "cy", "all")
+    ]
+    Path("more.csv").write_text("item,worker,labels\n" + "".join(said) + "x,dee,a\ny,dee,b\n")
+    command = "suggest", "more.csv", "--per-worker", 1
+    assert sorted(w for _, w in pairs(run(*command))) == ["all", "ann", "bob", "cy", "dee"]
+    assert sorted(w for _, w in pairs(run(*command, "--skip-flagged"))) == [
+        "ann",
+        "bob",
+        "cy",
+        "dee",
+    ]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -75,7 +75,11 @@ class Asker(QObject):
     def set_up(self, setup: Setup, terms: Mapping[str, Terms] | None = None) -> None:
         """Go on with other settings. A sandbox starts again if its start has changed."""
         if terms:
-            self.session.commit(lambda project: project.set_terms(terms))
+            # A new worker renumbers all the answers, which takes a moment when they are many.
+            self.session.commit_slow(
+                "", lambda project, _: project.set_terms(terms), lambda _: self.set_up(setup)
+            )
+            return
         old, origin = self.run.setup, self.run.origin
         fresh = origin.is_sandbox and old.start != setup.start
         self._open(Run(origin, setup) if fresh else replace(self.run, setup=setup), not fresh)

@@ -1,8 +1,11 @@
 """Quality against cost, with random order beside it, and whether to go on."""
 
+import numpy as np
+
 from crowdstudio.active.advice import Advice
 from crowdstudio.gui.pages.ask.asker import Asker
 from crowdstudio.gui.text import counted
+from crowdstudio.gui.theme import theme
 from crowdstudio.gui.widgets.basics import Card, label, named, set_role
 from crowdstudio.gui.widgets.legend import Legend
 from crowdstudio.gui.widgets.plots import Plot
@@ -22,8 +25,16 @@ class CurveCard(Card):
         parts = (self.plot, 1), self.legend, self.verdict
         super().__init__("Quality against cost", *parts, tools=[self.spent])
         self.body.setSpacing(4)
+        self._add_lines()
+        theme.changed.connect(self._add_lines)
 
-    def redraw(self, restyle: bool = False) -> None:
+    def _add_lines(self) -> None:
+        self.plot.wipe()
+        self._own = self.plot.line([], [], "yes", dots=True)
+        self._rival = self.plot.line([], [], "muted", dashed=True)
+        self._drawn = None
+
+    def redraw(self) -> None:
         run, walk, advice = self._asker.run, self._asker.walk, self._asker.advice
         budget = "" if run.setup.budget is None else f" of {_amount(run.setup.budget)}"
         self.spent.setText(
@@ -33,18 +44,16 @@ class CurveCard(Card):
         set_role(self.verdict, "warning" if advice and not advice.is_worthwhile else "muted")
         if walk:
             self.set_note(walk.stage.measure)
-        curve = run.curve
-        if curve == self._drawn and not restyle:
-            return
-        self._drawn = curve
-        self.plot.wipe()
         rival = "random order" if run.origin.is_sandbox else "random, simulated"
         self.legend.set_entries([("this run", "yes"), (rival, "muted")])
+        if (curve := run.curve) == self._drawn:
+            return
+        self._drawn = curve
+        _, costs, quality, by_chance = np.reshape(curve, (-1, 4)).T
+        self._own.setData(costs, quality, symbol="o" if len(curve) <= _MOST_DOTS else None)
+        self._rival.setData(costs, by_chance)
         if not curve:
             return
-        _, costs, quality, by_chance = zip(*curve, strict=True)
-        self.plot.line(costs, quality, "yes", dots=len(curve) <= _MOST_DOTS)
-        self.plot.line(costs, by_chance, "muted", dashed=True)
         low, high = min(*quality, *by_chance), max(*quality, *by_chance)
         # Enough height that noise does not look like a trend.
         self.plot.setYRange(max(0, low - 0.01), min(1, high + 0.01))

@@ -7,11 +7,10 @@ import numpy as np
 import pyqtgraph as pg
 
 from crowdstudio.active.advice import Advice
-from crowdstudio.active.questions import Named
+from crowdstudio.active.questions import Named, item_numbers
 from crowdstudio.active.walk import Walk
 from crowdstudio.analysis.queues import uncertainty
 from crowdstudio.data import Array, Floats, Ints
-from crowdstudio.data.names import positions
 from crowdstudio.gui.pages.ask.asker import Asker
 from crowdstudio.gui.scales import Scale, colored, series_color
 from crowdstudio.gui.text import shortened
@@ -41,6 +40,7 @@ class MapCard(Card):
         self._shown: _Picture | None = None
         self.map = ItemMap(asker.session, "Map of the queries")
         self.map.setAccessibleDescription("The ring is the next query. Click to ask about another.")
+        self.map.setMinimumHeight(110)
         self.coloring = Choice("Colour the map by", ("Doubt", "Posterior", "The worker's skill"))
         self.scale, self.workers = Legend(), Legend()
         self.marks = pg.ScatterPlotItem(symbol="d")
@@ -97,16 +97,21 @@ def _picture(walk: Walk, advice: Advice | None, choice: int) -> _Picture:
     del queries[:-_MOST_MARKED]
     busiest = Counter(query.worker for query in queries).most_common(len(_WORKER_TONES))
     tones = dict(zip(sorted(name for name, _ in busiest), _WORKER_TONES, strict=False))
-    workers = [(shortened(name, 12), tone) for name, tone in tones.items()]
+    workers = [(_brief(name), tone) for name, tone in tones.items()]
     if workers:
         workers[0] = f"asked {workers[0][0]}", workers[0][1]
     if any(query.worker not in tones for query in queries):
         workers.append(("others", "muted"))
-    asked = positions([query.item for query in queries], walk.dataset.items)
+    asked = item_numbers([query.item for query in queries], walk.dataset)
     marks = [tones.get(query.worker, "muted") for query in queries]
     # The palest shade would vanish into the card.
     rgba = colored(0.15 + 0.85 * values, "amount")
     return _Picture(rgba, np.argsort(values), ("amount", low, high), asked, marks, workers)
+
+
+def _brief(name: str) -> str:
+    """Keeps the end, which is where workers' ids tend to differ."""
+    return name if len(name) <= 8 else f"{name[:3]}…{name[-4:]}"
 
 
 def _values(walk: Walk, advice: Advice | None, choice: int) -> tuple[Floats, str, str]:
@@ -117,7 +122,7 @@ def _values(walk: Walk, advice: Advice | None, choice: int) -> tuple[Floats, str
         return walk.fit.posterior[:, label], f"not {name}", name
     if choice == SKILL and advice:
         right = walk.fit.expertise(walk.dataset, advice.worker).mean(axis=1)
-        name = shortened(advice.query.worker, 12)
+        name = _brief(advice.query.worker)
         return (2 * right - 1).clip(0), f"{name} guesses", "is right"
     doubt = uncertainty(walk.fit)
     return doubt / max(float(doubt.max()), 1e-6), "sure", "in doubt"

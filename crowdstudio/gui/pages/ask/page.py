@@ -57,7 +57,6 @@ class AskPage(Page):
     def refresh(self) -> None:
         self._place_map()
         self.asker.follow_session()
-        self.curve.redraw(restyle=True)
         self._redraw()
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -129,7 +128,7 @@ class AskPage(Page):
         if not walk.dataset.n_workers:
             text = "Name the workers, or choose to answer at this keyboard."
             return Need("Nobody to ask", text, "Add workers…", self.edit_settings, "users-three")
-        if walk.market.budget < walk.market.prices(walk.dataset).min():
+        if walk.market.is_spent(walk.dataset):
             return Need("The budget is spent", "Raise it to go on.", *settings, "wallet")
         text = (
             "Every question is answered, pending, decided or skipped, or its worker is unavailable,"

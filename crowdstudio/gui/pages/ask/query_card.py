@@ -50,9 +50,9 @@ class QueryCard(Card):
         assert advice is not None
         query, has_image = advice.query, asker.session.image_of(advice.item) is not None
         answering = asker.run.origin is Origin.PERSON
-        is_own = answering and asker.run.setup.person
-        asking = "Your answer on" if is_own else f"Ask {shortened(query.worker, 18)} about"
-        self.heading.setText(f"{asking} {query.item}")
+        whom = f"Ask {shortened(query.worker, 18)} about"
+        file_name = query.item.rpartition("/")[2] or query.item
+        self.heading.setText(f"{'Your answer on' if advice.is_for_person else whom} {file_name}")
         self.picture.setVisible(has_image)
         self.picture.show_item(advice.item)
         self.reason.setText(advice.reason(shortened))
@@ -60,7 +60,9 @@ class QueryCard(Card):
         self.labels.show_advice(advice, answering)
         self.accept.setText(_ACCEPT[asker.run.origin])
         n_drafted = len(asker.run.draft)
-        hint = "Keys 1–9 tick" if answering else f"{n_drafted:,} added" if n_drafted else ""
+        n_keys = min(len(advice.asked), 9)
+        keys = f"Keys 1–{n_keys} tick" if n_keys > 1 else "Key 1 ticks"
+        hint = keys if answering else f"{n_drafted:,} added" if n_drafted else ""
         self.hint.setText(hint)
         self._show_buttons()
         self._stack.setCurrentIndex(1)

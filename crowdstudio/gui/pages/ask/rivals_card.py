@@ -3,13 +3,13 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSize
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from crowdstudio.active.advice import RUNNERS_UP, Advice
+from crowdstudio.active.questions import item_numbers
 from crowdstudio.data import Floats
-from crowdstudio.data.names import positions
 from crowdstudio.gui.pages.ask.asker import Asker
 from crowdstudio.gui.session import Session
 from crowdstudio.gui.text import percent, shortened
@@ -56,6 +56,7 @@ class RivalsCard(Card):
             thumbnail.clicked.connect(partial(self._choose_query, place))
         self.about = ElidedLabel("", "muted")
         self.table = Table("Workers who could be asked")
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.chosen.connect(self._choose_worker)
         super().__init__("Runners-up", row(*self.thumbnails, gap=0), self.about, (self.table, 1))
 
@@ -69,7 +70,7 @@ class RivalsCard(Card):
             thumbnail.setVisible(place < len(queue))
         if advice is None:
             return
-        items = positions([query.item for query in queue], advice.walk.dataset.items)
+        items = item_numbers([query.item for query in queue], advice.walk.dataset)
         for thumbnail, query, item in zip(self.thumbnails, queue, items.tolist(), strict=False):
             thumbnail.item, thumbnail.is_current = item, item == advice.item
             words = f"Ask {query.worker} about {query.item}"
@@ -102,13 +103,14 @@ class RivalsCard(Card):
             return Column(title, shown, tip=tip, text=lambda row: percent(shown[row]), tone=tone)
 
         names = [dataset.workers[worker] for worker in self._workers]
+        prices = [Column("Price", seen.prices[order], "{:.3g}", tone=tone)]
         self.table.set_columns(
             [
                 Column("Worker", names, tip="Best first", cell_tip=who, tone=tone, stretch=True),
                 chances("Right", seen.right, "How often they are right about this label here"),
                 chances("If yes", seen.if_yes, "The posterior after their yes"),
                 chances("If no", seen.if_no, "The posterior after their no"),
-                Column("Price", seen.prices[order], "{:.3g}", tone=tone),
+                *(prices if np.ptp(seen.prices) else ()),
             ]
         )
 

@@ -1,14 +1,17 @@
 """An editable table of who is available, at which price, and for how many answers."""
 
 from collections.abc import Collection
+from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtCore import QAbstractTableModel, Qt
+from PySide6.QtWidgets import QHeaderView, QTableView
 
 from crowdstudio.data import Study, Terms
 from crowdstudio.data.settings import Setting
+from crowdstudio.gui.widgets.table import ROOT, Index, Role
 
-_NAME, _PRICE, _CAPACITY = range(3)
+_TITLES = ("Available", "Price", "Capacity")
+_NAME = 0
 
 
 def optional_number(name: str, text: str, kind: float = 0.0) -> float | None:
@@ -18,55 +21,84 @@ def optional_number(name: str, text: str, kind: float = 0.0) -> float | None:
     return float(Setting(name, kind, "", low=0).parse(text.replace(",", ".")))
 
 
-class TermsTable(QTableWidget):
+class _Workers(QAbstractTableModel):
     def __init__(self, study: Study, unavailable: Collection[str]) -> None:
-        super().__init__(0, 3)
+        super().__init__()
+        self.rows = [
+            [name, *("" if value is None else str(value) for value in terms)]
+            for name in study.dataset.workers
+            for terms in [study.terms.get(name, Terms())]
+        ]
+        self.away = set(unavailable)
+        self.edited: set[int] = set()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(_TITLES)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        across = orientation == Qt.Orientation.Horizontal
+        return _TITLES[section] if across and role == Role.DisplayRole else None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        is_name, flag = index.column() == _NAME, Qt.ItemFlag
+        return flag.ItemIsEnabled | (flag.ItemIsUserCheckable if is_name else flag.ItemIsEditable)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        text = self.rows[index.row()][index.column()]
+        if role == Role.CheckStateRole and index.column() == _NAME:
+            return Qt.CheckState.Unchecked if text in self.away else Qt.CheckState.Checked
+        return text if role in (Role.DisplayRole, Role.EditRole) else None
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        row = self.rows[index.row()]
+        if index.column() == _NAME:
+            self.away ^= {row[_NAME]}
+        elif value != row[index.column()]:
+            row[index.column()] = value
+            self.edited.add(index.row())
+        self.dataChanged.emit(index, index)
+        return True
+
+    def add(self, name: str) -> None:
+        self.beginInsertRows(ROOT, len(self.rows), len(self.rows))
+        self.edited.add(len(self.rows))
+        self.rows.append([name, "", ""])
+        self.endInsertRows()
+
+
+class TermsTable(QTableView):
+    def __init__(self, study: Study, unavailable: Collection[str]) -> None:
+        super().__init__()
         self.setAccessibleName("Workers' availability, prices and capacities")
-        self.setHorizontalHeaderLabels(["Available", "Price", "Capacity"])
+        self._workers = _Workers(study, unavailable)
+        self.setModel(self._workers)
         self.setTabKeyNavigation(False)
-        self.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
+        self.setWordWrap(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setEditTriggers(QTableView.EditTrigger.AllEditTriggers)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(30)
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.horizontalHeader().setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
-        self._known = {name: study.terms.get(name, Terms()) for name in study.dataset.workers}
-        self._names = list(self._known)
-        self.setRowCount(len(self._names))
-        for row, (name, terms) in enumerate(self._known.items()):
-            self._fill(row, terms, name not in unavailable)
 
     def add(self, name: str) -> None:
-        if name and name not in self._names:
-            self._names.append(name)
-            self.setRowCount(len(self._names))
-            self._fill(len(self._names) - 1, Terms(), True)
+        if name and all(name != row[_NAME] for row in self._workers.rows):
+            self._workers.add(name)
             self.scrollToBottom()
 
     def unavailable(self) -> tuple[str, ...]:
-        states = (self._cell(row, _NAME).checkState() for row in range(len(self._names)))
-        pairs = zip(self._names, states, strict=True)
-        return tuple(name for name, state in pairs if state == Qt.CheckState.Unchecked)
+        return tuple(sorted(self._workers.away))
 
     def changed_terms(self) -> dict[str, Terms]:
         """Those of new workers, and those that were edited."""
         changed = {}
-        for row, name in enumerate(self._names):
-            price = optional_number(f"The price of {name}", self._cell(row, _PRICE).text())
-            room = optional_number(f"The capacity of {name}", self._cell(row, _CAPACITY).text(), 0)
-            terms = Terms(price, None if room is None else int(room))
-            if terms != self._known.get(name):
-                changed[name] = terms
+        for row in sorted(self._workers.edited):
+            name, price, capacity = self._workers.rows[row]
+            room = optional_number(f"The capacity of {name}", capacity, 0)
+            changed[name] = Terms(
+                optional_number(f"The price of {name}", price), None if room is None else int(room)
+            )
         return changed
-
-    def _fill(self, row: int, terms: Terms, available: bool) -> None:
-        name = QTableWidgetItem(self._names[row])
-        name.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsUserCheckable)
-        name.setCheckState(Qt.CheckState.Checked if available else Qt.CheckState.Unchecked)
-        self.setItem(row, _NAME, name)
-        for column, value in ((_PRICE, terms.price), (_CAPACITY, terms.capacity)):
-            self.setItem(row, column, QTableWidgetItem("" if value is None else str(value)))
-
-    def _cell(self, row: int, column: int) -> QTableWidgetItem:
-        cell = self.item(row, column)
-        assert cell is not None
-        return cell

@@ -1,0 +1,139 @@
+"""What each strategy prefers."""
+
+import csv
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+
+from crowdstudio.active.advice import advise
+from crowdstudio.active.information import mutual_information, updated
+from crowdstudio.active.loop import suggest
+from crowdstudio.active.market import Market
+from crowdstudio.active.queries import Query
+from crowdstudio.active.sources import hold_back
+from crowdstudio.active.strategies import make_strategy
+from crowdstudio.active.turn import turns
+from crowdstudio.active.walk import Walk
+from crowdstudio.active.yan import templates
+from crowdstudio.data import Answers, Terms
+from crowdstudio.models import make_model
+from crowdstudio.models.yan import YanWeights
+from crowdstudio.project.asking import load_run, usual_origin
+from crowdstudio.project.fitting import ModelChoice
+from crowdstudio.project.project import Project
+from crowdstudio.project.samples import copy_sample
+from crowdstudio.shipped import SAMPLES
+from tests.crowds import simulated
+
+BARE = simulated(n_items=4, n_labels=2, n_workers=3).dataset
+BARE = replace(BARE, answers=Answers.empty(2), features=None)
+FIT = replace(
+    make_model("ds").fit(BARE),
+    posterior=np.array([[0.99, 0.01], [0.5, 0.01], [0.6, 0.4], [0.8, 0.2]]),
+    hit_rate=np.array([[0.6] * 2, [0.95] * 2, [0.8] * 2]),
+    false_rate=np.array([[0.4] * 2, [0.05] * 2, [0.2] * 2]),
+)
+
+
+def gained(n, **market):
+    return suggest(make_strategy(), FIT, BARE, Market(**market), n)
+
+
+def test_a_sure_worker_tells_one_bit_of_a_toss_up_and_a_guesser_none():
+    bits = mutual_information(np.array(0.5), np.array([1, 0.3, 0.89]), np.array([0, 0.3, 0.11]))
+    assert bits == pytest.approx([1, 0, 0.5], abs=1e-3)
+
+
+def test_choosing_an_exclusive_label_counts_once():
+    belief, hit, false = np.array([0.5, 0.25, 0.25]), np.full(3, 0.8), np.full(3, 0.1)
+    assert updated(belief, np.array([1, -1, -1]), hit, false, True)[0] == pytest.approx(8 / 9)
+
+
+def test_gain_gives_the_best_worker_the_doubtful_items_and_does_not_pile_up():
+    assert [query[:2] for query in gained(3)] == [("i2", "w1"), ("i3", "w1"), ("i1", "w1")]
+
+
+def test_gain_counts_on_what_is_pending():
+    assert gained(1, pending=[Query("i2", "w1", BARE.labels, 0)])[0].item == "i3"
+
+
+def test_gain_prefers_a_first_opinion_to_a_second():
+    one = Answers.from_signs(np.array([2]), np.array([0]), np.array([[1, -1]]))
+    for overlap, item in ((0, "i2"), (1, "i3")):
+        strategy = make_strategy(overlap=overlap)
+        assert suggest(strategy, FIT, BARE.adding(one), Market(), 1)[0].item == item
+
+
+def test_gain_finds_the_best_of_many_available_pairs(monkeypatch):
+    start, replay = hold_back(simulated(n_items=600).dataset, 0.5, seed=0)
+    arguments = make_strategy(), make_model("ds").fit(start), start, replay.offer(Market()), 40
+    at_once = suggest(*arguments)
+    monkeypatch.setattr("crowdstudio.active.pool._BLOCK_CELLS", 40)
+    assert [query.score for query in suggest(*arguments)] == [query.score for query in at_once]
+
+
+def test_gain_weighs_skill_against_price():
+    terms = {"w0": Terms(1), "w1": Terms(5), "w2": Terms(1)}
+    assert gained(1, terms=terms)[0].worker == "w2"
+
+
+def test_gain_buys_the_toss_up_where_labels_have_a_price():
+    assert gained(1, label_price=0.1)[0][:3] == ("i1", "w1", ("l0",))
+
+
+def test_a_cap_on_each_worker_keeps_a_smaller_capacity():
+    market = Market(terms={"w2": Terms(None, 2)}, pending=[Query("i0", "w2", BARE.labels, 0)])
+    queries = suggest(make_strategy(), FIT, BARE, market.capped(BARE, 2), 100)
+    assert Counter(query.worker for query in queries) == {"w0": 2, "w1": 2, "w2": 1}
+
+
+def test_li_takes_the_oddest_item_and_its_likeliest_or_most_doubtful_label():
+    dataset = simulated(n_items=20, per_item=2).dataset
+    prior = np.tile([0.9, 0.1, 0.1, 0.1], (20, 1))
+    prior[7] = 0.7, 0.99, 0.55, 0.8
+    fit = replace(make_model("nam").fit(dataset), prior=prior, posterior=prior)
+    for rule, label in (("lp", "l1"), ("lu", "l2")):
+        strategy = make_strategy(f"nam-qci-{rule}-we", labels=1)
+        (query,) = suggest(strategy, fit, dataset, Market(), 1)
+        assert (query.item, query.labels) == ("i7", (label,))
+
+
+def test_nams_codes_are_refreshed_every_fifty_queries():
+    strategy, model = make_strategy("nam-qci-lp-we"), make_model("nam")
+    due = [n for n in range(1, 120) if not strategy.refitter(model, n - 1, n).keep_codes]
+    assert due == [50, 100]
+
+
+def test_the_template_is_what_a_general_solver_finds():
+    rng = np.random.default_rng(0)
+    points, slope, doubt = rng.normal(size=(30, 4)), rng.normal(size=4), rng.normal(size=4)
+    weights = YanWeights(
+        points=points,
+        classifier=slope[:, None],
+        classifier_bias=np.array([0.3]),
+        doubt=doubt[None, :, None],
+        doubt_bias=np.zeros((1, 1)),
+    )
+
+    def loss(point):
+        return 2 * (point @ slope + 0.3) ** 2 + point @ doubt
+
+    best = minimize(loss, np.zeros(4), bounds=np.c_[points.min(axis=0), points.max(axis=0)])
+    assert templates(weights, np.array([0]), 2)[0] == pytest.approx(best.x, abs=1e-3)
+
+
+def test_three_experts_are_asked_at_the_boundary_in_their_own_clusters(tmp_path):
+    with Project.open(copy_sample("three_experts", tmp_path)) as project:
+        study, run = project.study(), load_run(project, usual_origin(project))
+        walk = Walk.open(study, ModelChoice().model(project), run)
+    *_, last = turns(walk, advise(walk).query, 12)
+    with (SAMPLES / "three_experts" / "simulated_experts.csv").open() as table:
+        experts = dict(csv.reader(table))
+    x, y = study.dataset.features.values.T
+    distance = dict(zip(study.dataset.items, np.abs(y - 1.5 - 0.13 * x), strict=True))
+    replies = last.walk.run.replies
+    assert sum(reply.worker == experts[reply.item] for reply in replies) >= 11
+    assert np.median([distance[r.item] for r in replies]) < np.median([*distance.values()]) / 2
