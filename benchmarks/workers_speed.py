@@ -35,9 +35,9 @@ def timed(what: str, work: Callable[[], object], fit_seconds: float | None = Non
     wall, cpu = time.perf_counter(), time.process_time()
     work()
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    ratio = f"{1 + wall / fit_seconds:8.2f} fits, its own included" if fit_seconds else ""
+    ratio = f"{1 + cpu / fit_seconds:8.2f} fits, its own included" if fit_seconds else ""
     print(f"  {what:<28}{wall:8.3f} s{cpu:8.3f} CPU s{ratio}", flush=True)
-    return wall
+    return cpu
 
 
 def commands() -> None:
