@@ -1,11 +1,12 @@
 """Running the window: the process-wide settings that keep it smooth, and its event loop."""
 
+import ctypes
 import gc
 import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from crowdstudio.progress import Progress, Step
 
 _COLLECT_EVERY = 500  # milliseconds
 _BUILD_EVERY = 250
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 @contextmanager
@@ -33,6 +35,7 @@ def smooth_running() -> Iterator[None]:
     collector.timeout.connect(_collect)
     collector.start()
     gc.disable()
+    _share_one_heap()
     interval = sys.getswitchinterval()
     sys.setswitchinterval(0.0002)
     try:
@@ -42,6 +45,13 @@ def smooth_running() -> Iterator[None]:
         sys.setswitchinterval(interval)
         collector.stop()
         gc.enable()
+
+
+def _share_one_heap() -> None:
+    """glibc gives threads heaps of their own, and one job cannot reuse what another has freed."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _collect() -> None:

@@ -67,9 +67,11 @@ def _paint_words(painter: QPainter, box: QRectF, name: str) -> None:
     painter.setPen(color("muted"))
     painter.setClipRect(box)
     flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWrapAnywhere
-    painter.drawText(
-        box.adjusted(8, 4, -8, -4), flags, name if len(name) < 40 else "…" + name[-36:]
-    )
+    inside, metrics = box.adjusted(4, 4, -4, -4), painter.fontMetrics()
+    room = 0.85 * inside.width() * max(1, inside.height() // metrics.lineSpacing())
+    file_name = name.rstrip("/").rpartition("/")[2]
+    text = metrics.elidedText(file_name, Qt.TextElideMode.ElideMiddle, round(room))
+    painter.drawText(inside, flags, text)
 
 
 class Picture(QWidget):
