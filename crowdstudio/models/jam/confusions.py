@@ -7,7 +7,7 @@ from crowdstudio.models.choices import Choices
 from crowdstudio.models.jam.table import RateTable
 from crowdstudio.models.odds import normalised
 
-_HABIT_WEIGHT = 4  # the mistakes that it takes to show that a worker favours a label
+_HABIT_WEIGHT = 10  # the mistakes that it takes to show that a worker favours a label
 _GUESSED_REPEATS = 0.1  # the share of mistakes that repeat beyond chance, before any are seen
 _GUESS_WEIGHT = 10
 
