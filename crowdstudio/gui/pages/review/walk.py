@@ -27,11 +27,6 @@ class Walk:
         return self._place > 0
 
     @property
-    def retracing(self) -> bool:
-        """Whether the way on has been walked before."""
-        return self._place + 1 < len(self._trail)
-
-    @property
     def n_ahead(self) -> int:
         """How many items are still to come, counting the current one."""
         return len(self.order) - int(np.isin(self.order, self._trail[: self._place]).sum())
