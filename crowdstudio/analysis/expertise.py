@@ -37,7 +37,7 @@ class Atlas:
     flat: bool  # the model holds a worker to be equally good everywhere
     limits: tuple[float, float]  # of the colour scale, which is the same for every worker
 
-    @cached_property
+    @property
     def above_own_mean(self) -> Floats:
         """How much better each worker is at each place than they are in all. Like `chance`."""
         weight = self.support * (self.land > 0.5) + 1e-9
@@ -45,7 +45,12 @@ class Atlas:
 
     def most_varied(self) -> int:
         """The worker who is furthest above their own mean somewhere, and good there."""
-        peaks = np.maximum(self.above_own_mean, 0) * self.support * self.land * self.chance**4
+        peaks = (
+            np.maximum(self.above_own_mean, 0)
+            * self.support
+            * self.land
+            * np.square(self.chance**2)
+        )
         return int(self.workers[peaks.sum(axis=(1, 2)).argmax()])
 
 

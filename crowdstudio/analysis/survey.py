@@ -88,6 +88,7 @@ class Survey:
     terrain: Terrain
     regions: tuple[Region, ...]
     overall: Atlas  # every worker, over all labels
+    most_varied: int  # the worker whose map says most
 
     @classmethod
     def of(cls, study: Study, fit: Fit, layout: Floats, progress: Progress = silent) -> Self:
@@ -95,7 +96,8 @@ class Survey:
         dataset, terrain = study.dataset, Terrain(layout)
         overall = atlas(fit, dataset, terrain, progress=progress)
         regions = find_regions(fit, layout, study.images)
-        return cls(study, fit, Testimony(fit, dataset), terrain, regions, overall)
+        testimony = Testimony(fit, dataset)
+        return cls(study, fit, testimony, terrain, regions, overall, overall.most_varied())
 
     @property
     def dataset(self) -> Dataset:

@@ -103,3 +103,13 @@ def test_apply_excludes_answers_and_undo_brings_them_back(app, page):
     app.key(Qt.Key_Z, Qt.ControlModifier)
     assert len(app.session.dataset.answers) == 400
     assert page.team.title.text() == "Team: 5 of 5"
+
+
+def test_cancelled_work_can_be_taken_up_again(app, page):
+    page.team.drop_flagged.click()
+    for job in app.session.jobs.shown:
+        app.session.jobs.cancel(job.key)
+    app.settle()
+    assert not page.body.isVisible()
+    app.click(page.empty.button)
+    assert page.body.isVisible() and page.outcome.scenario.without

@@ -9,11 +9,11 @@ from crowdstudio.analysis.scenario import Scenario, TeamError
 from crowdstudio.analysis.scorecards import Scorecards
 from crowdstudio.analysis.whatif import Outcome, WhatIf
 from crowdstudio.data import Floats
-from crowdstudio.gui.pages.base import Page
 from crowdstudio.gui.pages.whatif.changes import Flips, Headline, LabelChanges
 from crowdstudio.gui.pages.whatif.curve import CurveCard
 from crowdstudio.gui.pages.whatif.scenarios import Scenarios
 from crowdstudio.gui.pages.whatif.team import TeamCard
+from crowdstudio.gui.pages.workers.judging import JudgingPage
 from crowdstudio.gui.session import Session
 from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import GAP, MARGIN, Card, boxed, column, named, row
@@ -24,9 +24,9 @@ from crowdstudio.project.fitting import project_thresholds
 Change = Callable[[WhatIf, Scenario, Progress], Scenario]
 
 
-class WhatIfPage(Page):
+class WhatIfPage(JudgingPage):
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
+        super().__init__(session, "There is no team to change until some answers are in.")
         self.whatif: WhatIf | None = None
         self.scenario = Scenario()
         self.outcome: Outcome | None = None
@@ -57,13 +57,6 @@ class WhatIfPage(Page):
         self.curve.chosen.connect(self.go_to)
         self.scenarios.chosen.connect(self.go_to)
 
-    def missing(self) -> Need | None:
-        dataset = self.session.dataset
-        if dataset and not len(dataset.answers):
-            text = "There is no team to change until some answers are in."
-            return Need("No answers yet", text, "Go to Ask", lambda: self.session.go("ask"))
-        return super().missing()
-
     def refresh(self) -> None:
         study, fit, project = self.study, self.fit, self.session.project
         if self.whatif and self.whatif.study is study and self.whatif.fit is fit:
@@ -76,9 +69,8 @@ class WhatIfPage(Page):
             return whatif, whatif.cards, whatif.worth(progress)
 
         self.whatif = self.outcome = None
-        self.session.jobs.cancel("what if")
         self.body.setEnabled(False)
-        self.session.jobs.start("baseline", work, self._show_baseline, title="Weighing the team")
+        self.work_out("Weighing the team", work, self._show_baseline)
 
     def go_to(self, scenario: Scenario) -> None:
         self.scenario = scenario
@@ -94,17 +86,15 @@ class WhatIfPage(Page):
         self.go_to(self.scenario)
 
     def _try(self, change: Change) -> None:
-        """The newest request takes the place of any that is still running."""
         whatif, scenario = self.whatif, self.scenario
         if whatif:
             self.outcome = None
             self.team.apply.setEnabled(False)
-            self.session.jobs.start(
-                "what if",
+            self.work_out(
+                "Trying the team",
                 lambda progress: whatif.outcome(change(whatif, scenario, progress), progress),
                 self._show_outcome,
-                failed=self._show_failure,
-                title="Trying the team",
+                self._show_failure,
             )
 
     def _show_outcome(self, outcome: Outcome) -> None:
@@ -121,7 +111,7 @@ class WhatIfPage(Page):
         if not isinstance(error, TeamError):
             self.session.failed.emit(error)
             return
-        need = Need("Nobody is left", str(error), "Bring everyone back", self._reset, "users-three")
+        need = Need("No team to try", str(error), "Bring everyone back", self._reset, "users-three")
         self.message.show_need(need)
         self._results.setCurrentWidget(self.message)
 

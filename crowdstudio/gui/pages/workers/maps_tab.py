@@ -128,7 +128,7 @@ class MapsTab(QWidget):
         self._survey = survey
         if self._worker is None and self._findings:
             best = int(self._findings.cards.best_first()[0])
-            self._worker = best if survey.overall.flat else survey.overall.most_varied()
+            self._worker = best if survey.overall.flat else survey.most_varied
         self._change_label()
 
     def _change_label(self) -> None:
@@ -154,6 +154,8 @@ class MapsTab(QWidget):
 
     def _draw(self) -> None:
         survey, maps = self._survey, self._everyone
+        if survey is None and not self._session.jobs.running("survey"):
+            self._start_survey()  # the user cancelled it
         if survey and self._worker is not None and not self._divided:
             work = partial(survey.worker_map, self._worker, self._label, ground())
         elif survey and maps:

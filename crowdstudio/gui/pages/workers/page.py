@@ -1,21 +1,23 @@
 """The page's frame: its tabs, and the worker that they share."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QTabWidget
 
-from crowdstudio.gui.pages.base import Page
 from crowdstudio.gui.pages.workers.agreement_tab import AgreementTab
 from crowdstudio.gui.pages.workers.findings import Findings
+from crowdstudio.gui.pages.workers.judging import JudgingPage
 from crowdstudio.gui.pages.workers.labels_tab import LabelsTab
 from crowdstudio.gui.pages.workers.maps_tab import MapsTab
 from crowdstudio.gui.pages.workers.scorecards_tab import ScorecardsTab
 from crowdstudio.gui.session import Session
 from crowdstudio.gui.widgets.basics import MARGIN, column, label, named
-from crowdstudio.gui.widgets.empty import Need
 
 
-class WorkersPage(Page):
+class WorkersPage(JudgingPage):
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
+        text = "Workers are judged by their answers. Import some, or ask for the first ones."
+        super().__init__(session, text)
         self.findings: Findings | None = None
         self.worker: str | None = None
         self.maps, self.scorecards = MapsTab(session), ScorecardsTab(session)
@@ -34,13 +36,6 @@ class WorkersPage(Page):
         for view in (self.by_label, self.agreement):
             view.opened.connect(self._open)
 
-    def missing(self) -> Need | None:
-        dataset = self.session.dataset
-        if dataset and not len(dataset.answers):
-            text = "Workers are judged by their answers. Import some, or ask for the first ones."
-            return Need("No answers yet", text, "Go to Ask", lambda: self.session.go("ask"))
-        return super().missing()
-
     def refresh(self) -> None:
         study, fit, known = self.study, self.fit, self.findings
         if known and known.study is study and known.fit is fit:
@@ -48,12 +43,7 @@ class WorkersPage(Page):
             return
         # Numbers from the old findings would point at other workers and items.
         self.tabs.setEnabled(known is not None and known.fit.matches(study.dataset))
-        self.session.jobs.start(
-            "workers",
-            lambda progress: Findings.of(study, fit, progress),
-            self._show,
-            title="Judging workers",
-        )
+        self.work_out("Judging workers", partial(Findings.of, study, fit), self._show)
 
     def choose(self, worker: int) -> None:
         if self.findings:

@@ -67,7 +67,7 @@ def _paint_marks(painter: QPainter, drawing: Drawing, square: QRectF) -> None:
 
     crowded = len(drawing.agreeing) + len(drawing.disagreeing) > 500
     _dots(painter, points(drawing.agreeing), 3 if crowded else 4)
-    _crosses(painter, points(drawing.disagreeing), 1.8 if crowded else 2.4)
+    _crosses(painter, points(drawing.disagreeing), 2.2 if crowded else 2.8)
 
 
 def _dots(painter: QPainter, points: list[QPointF], size: float) -> None:
@@ -78,7 +78,7 @@ def _dots(painter: QPainter, points: list[QPointF], size: float) -> None:
 
 def _crosses(painter: QPainter, points: list[QPointF], arm: float, tone: str = INK) -> None:
     arms = QPointF(arm, arm), QPointF(arm, -arm)
-    painter.setPen(QPen(color(tone, 0.8), 1.3, c=_ROUND))
+    painter.setPen(QPen(color(tone, 0.8), 1.3, c=Qt.PenCapStyle.FlatCap))
     painter.drawLines([QLineF(point - each, point + each) for point in points for each in arms])
 
 
