@@ -45,8 +45,8 @@ class TooDeep(ValueError):
 
 
 def cleaned(cell: str) -> str:
-    """Without padding, or the apostrophe that keeps a spreadsheet from running it."""
-    cell = cell.strip(_INVISIBLE)
+    """With plain spaces, no padding, and no apostrophe that keeps a spreadsheet from running it."""
+    cell = cell.strip(_INVISIBLE).replace("\u00a0", " ")
     return unescaped(cell) if cell[:1] == "'" else cell
 
 

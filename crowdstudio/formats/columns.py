@@ -128,4 +128,8 @@ class Roles(dict[str, int]):
         return Understood(self._file, format, self._header, columns)
 
     def choice_needed(self, problem: str, remedy: str) -> ChoiceNeeded:
+        """With the columns that are clear filled in, so that the user chooses only the rest."""
+        for role in self._offered:
+            if len(places := self.candidates(role)) == 1:
+                self[role] = places[0]
         return ChoiceNeeded(self.understood(), problem, remedy)

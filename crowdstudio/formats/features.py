@@ -21,7 +21,11 @@ from crowdstudio.formats.intake import FeatureRows, Intake, counted, quoted, som
 from crowdstudio.formats.table import Table
 
 _CELLS_PER_BLOCK = 200_000
-_WITH_POINT = re.compile(r"\.(\d{1,2}|\d{4,})$|\b0\.\d")
+_GROUPING = {
+    ",": re.compile(r"\.(\d{1,2}|\d{4,})$|\b0\.\d", re.M),
+    ".": re.compile(r",(\d{1,2}|\d{4,})$|\b0,\d", re.M),
+}
+_GROUPING_POINT = re.compile(r"\.(?=\d{3}\b)")
 _ARCHIVE = "Save it with numpy.savez(path, items=names, features=matrix), with names as text."
 
 Block = tuple[Sequence[int], list[str], Floats]  # row numbers, items, (rows, dimensions)
@@ -120,8 +124,9 @@ class _Columns:
         self.numbers = [at for at in others if at not in labels and not self._is_text(at)]
         if left_out := [header[at] for at in sorted(set(others) - set(self.numbers))]:
             table.file.note(f"left out columns of text or labels: {some(left_out)}.")
-        # Where numbers have points, a comma in one sets off thousands.
-        self.has_points = any(_WITH_POINT.search(row[at]) for row in table.sample for at in others)
+        # Where numbers have decimal points, a comma sets off thousands, and the other way round.
+        sample = "\n".join(row[at] for row in table.sample for at in self.numbers)
+        self.grouping = next((mark for mark, tell in _GROUPING.items() if tell.search(sample)), "")
         if not self.numbers:
             remedy = "Write the item, then one column for each feature."
             raise InputError(table.file.name, "has no columns of numbers", remedy)
@@ -160,7 +165,9 @@ class _Columns:
         """The block as numpy parses it, or None if anything in it is out of the ordinary."""
         delimiter = self.table.delimiter
         items, _, rests = zip(*(line.partition(delimiter) for line in lines), strict=True)
-        if delimiter != "," and not self.has_points:
+        if self.grouping == ".":
+            rests = tuple(_GROUPING_POINT.sub("", rest) for rest in rests)
+        if delimiter != "," and self.grouping != ",":
             rests = tuple(rest.replace(",", ".") for rest in rests)
         if not rests[0].strip() or any(item.count('"') not in (0, 2) for item in items):
             return None
@@ -174,9 +181,13 @@ class _Columns:
             return None
         return numbers, [cleaned(row[0]) if row else "" for row in self._split(iter(items))], values
 
+    def _ungrouped(self, cell: str) -> str:
+        if self.grouping == ".":
+            return _GROUPING_POINT.sub("", cell)
+        return cell.replace(self.grouping or " ", "")
+
     def _careful(self, rows: list[tuple[int, list[str]]]) -> Block:
-        grouping = "," if self.has_points else " "
-        cells = [[amount(row[at].replace(grouping, "")) for at in self.numbers] for _, row in rows]
+        cells = [[amount(self._ungrouped(row[at])) for at in self.numbers] for _, row in rows]
         with np.errstate(over="ignore"):
             values = np.array(cells, np.float32).reshape(len(rows), len(self.numbers))
         return [number for number, _ in rows], [cleaned(row[self.item]) for _, row in rows], values

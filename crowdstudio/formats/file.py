@@ -35,6 +35,7 @@ _BYTE_ORDER_MARKS = {
 _LEGACY_ENCODINGS = ["cp1252", "cp1251", "cp1253", "cp932", "gb18030", "cp949", "mac_roman"]
 # zipfile raises RuntimeError for a password and NotImplementedError for an unknown method.
 _UNREADABLE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError)
+_AS_TABLE = "Save it as CSV or xlsx."
 _SPLIT = "Split it into smaller files."
 
 
@@ -98,6 +99,9 @@ class File:
                     except UnicodeDecodeError as error:
                         row = n_lines + error.object.count(b"\n", 0, error.start) + 1
                         encoding = self._legacy_encoding(error.object, row)
+                if not (encoding or "").startswith("utf-") and (place := block.find(0)) >= 0:
+                    row = n_lines + block.count(b"\n", 0, place) + 1
+                    raise InputError(self.name, "holds a NUL character", _AS_TABLE, row)
                 breaks = block.count(b"\n") or block.count(b"\r")
                 line = 0 if breaks else line + len(block)
                 size, n_lines, longest = size + len(block), n_lines + breaks, max(longest, line)
@@ -120,8 +124,8 @@ class File:
         even, odd = start[0:400:2].count(0), start[1:400:2].count(0)
         if min(even, odd) == 0 and max(even, odd) > len(start[:400]) / 4:
             return "utf-16-be" if even else "utf-16-le"
-        if even or odd or start.startswith((b"%PDF", b"\xd0\xcf\x11\xe0")):
-            raise InputError(self.name, "is not a table or text", "Save it as CSV or xlsx.")
+        if even + odd > 1 or start.startswith((b"%PDF", b"\xd0\xcf\x11\xe0")):
+            raise InputError(self.name, "is not a table or text", _AS_TABLE)
         return None
 
     def _legacy_encoding(self, block: bytes, row: int) -> str:

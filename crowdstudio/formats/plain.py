@@ -46,10 +46,8 @@ def read_plain(table: Table, layout: str | None = None) -> Reading:
 def read_rows(table: Table, roles: Roles, layout: str | None = None) -> tuple[str, AnswerLog]:
     """The layout and the answers of a table whose item and worker columns are settled."""
     layout = _settle_layout(table, roles, layout)
-    if layout == TAG_LISTS and not table.file.is_zip and '"' not in table.file.start:
-        # Without quotes a line is an answer, so too many are refused before they are read.
-        n_lines = table.file.survey.n_lines - table.header_row
-        check_size(0, 0, n_lines if n_lines > MAX_ANSWERS * 1.001 else 0)
+    if layout != YES_NO:
+        table.refuse_too_many_rows()
     wide = _label_columns(table, roles) if layout == WIDE else []
     check_size(0, len(wide), 0)
     rows = _Rows(table, roles, wide)
@@ -67,8 +65,7 @@ def _settle_layout(table: Table, roles: Roles, layout: str | None) -> str:
         layout = WIDE
     elif layout is None and "labels" not in roles:
         # A label of a wide table may itself be called "class" or "tag".
-        others = [place for place in boxes if place not in (*named, *roles.candidates("value"))]
-        if others and all(place in boxes for place in named) and not roles.candidates("value"):
+        if set(named) < set(boxes) and not roles.candidates("value"):
             layout = WIDE
         elif not named and len(roles.unused) == 1 and not boxes:
             roles["labels"] = roles.unused[0]
@@ -97,7 +94,7 @@ def _label_columns(table: Table, roles: Roles) -> list[int]:
         for place in roles.unused
         if _is_yes_no(table, place) or not any(row[place] for row in table.sample)
     ]
-    if others := [table.header[place] for place in roles.unused if place not in places]:
+    if others := [table.header[place] for place in sorted(set(roles.unused) - set(places))]:
         table.file.note(f"left out columns that do not hold yes or no: {some(others)}.")
     return places
 
@@ -117,6 +114,9 @@ class _Rows:
 
     def __getitem__(self, role: str) -> Column:
         return self.columns[self._roles[role]]
+
+    def __contains__(self, role: str) -> bool:
+        return role in self._roles
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -214,6 +214,9 @@ def _yes_no(rows: _Rows) -> AnswerLog:
     rows.refuse(rows.place("value"), _is_no_sign, "{} is not a yes or a no", _YES_OR_NO)
     labels, signs = rows["labels"], _signs(rows["value"])
     check_size(len(rows["item"].cells), len(labels.cells), 0)
+    if len(rows) > MAX_ANSWERS and "worker" in rows:
+        pairs = np.sort(rows["item"].codes.astype(np.int64) << 32 | rows["worker"].codes)
+        check_size(0, 0, 1 + int((pairs[1:] != pairs[:-1]).sum()))
     shape = (len(rows), len(labels.cells))
     yes, no = (
         cell_matrix(np.flatnonzero(signs == wanted), labels.codes[signs == wanted], shape)

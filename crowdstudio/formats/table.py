@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from crowdstudio.data import Bools, Ints
-from crowdstudio.data.limits import MAX_CELLS, MAX_ITEMS, check_size
+from crowdstudio.data.limits import MAX_ANSWERS, MAX_CELLS, MAX_ITEMS, check_size
 from crowdstudio.errors import InputError
 from crowdstudio.formats.cells import cleaned
 from crowdstudio.formats.columns import names_columns
@@ -99,13 +99,17 @@ class Table:
     def _likeliness(self) -> tuple[int, int]:
         return names_columns(self.header), len(self.header) if self.delimiter else 0
 
+    @property
+    def _rows_per_block(self) -> int:
+        return max(_CELLS_PER_BLOCK // len(self.header), 32)
+
     def blocks(self) -> Iterator[tuple[Sequence[int], list[list[str]]]]:
         """Runs of rows with their numbers. Each row is as long as the header; none is blank."""
         width, first = len(self.header), self.header_row + 1
         total = 0 if self.file.is_zip else self.file.survey.n_lines
         with closing(_rows(self.file, self.delimiter, self.sheet)) as rows:
             body = islice(rows, self.header_row, None)
-            while block := list(islice(body, _CELLS_PER_BLOCK // width + 1)):
+            while block := list(islice(body, self._rows_per_block)):
                 self.file.report(first, total)
                 numbers = range(first, first + len(block))
                 first += len(block)
@@ -119,13 +123,20 @@ class Table:
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         return chain.from_iterable(zip(*block, strict=True) for block in self.blocks())
 
+    def refuse_too_many_rows(self) -> None:
+        """Where each line is an answer, too many are refused before they are read."""
+        n_lines = 0 if self.file.is_zip else self.file.survey.n_lines - self.header_row
+        dense = len(self.sample) + self.header_row == SAMPLE_ROWS
+        if n_lines > MAX_ANSWERS and dense and "\n" not in "".join(chain(*self.sample)):
+            check_size(0, 0, n_lines)
+
     def first_filled(self, places: Iterable[int]) -> list[list[str]]:
         """For each column that is blank all through the sample, the first row that fills it."""
         blank = {at for at in places if not any(row[at] for row in self.sample)}
         found = []
         with closing(_rows(self.file, self.delimiter, self.sheet, strict=False)) as rows:
             body = islice(rows, self.header_row, None)
-            while blank and (block := list(islice(body, _CELLS_PER_BLOCK // len(self.header) + 1))):
+            while blank and (block := list(islice(body, self._rows_per_block))):
                 self.file.report()
                 for place in sorted(blank):
                     if row := next((r for r in block if place < len(r) and r[place]), None):

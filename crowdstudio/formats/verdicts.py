@@ -37,6 +37,8 @@ def read_decisions(path: str | Path, intake: Intake) -> AnswerLog:
 
 def _opened(file: File) -> tuple[Table, Roles]:
     table = Table.of(file)
+    if not table.sample:
+        file.note("has no rows.")
     roles = Roles(table.file.name, table.header, {}, ())
     if not table.header[0] and not roles.candidates("item"):
         roles["item"] = 0  # the index of a saved data frame

@@ -115,6 +115,10 @@ def test_names_are_text():
     }
 
 
+def test_a_no_break_space_is_a_space():
+    assert said(read("item,worker,labels\na b,w,cat\na\u00a0b,w,dog\n")) == {"a b w": {"dog"}}
+
+
 def test_the_last_answer_counts_and_the_replaced_are_counted():
     loaded = read(CLEAN + "a,w1,dog\n")
     assert said(loaded) == SAID | {"a w1": {"dog"}}
@@ -152,13 +156,14 @@ def test_a_broken_row_is_named_and_can_be_left_out(row, problem):
         ("", "is empty"),
         ("item,worker,labels\n", "holds no answers"),
         ("item,labels\na,cat\n", "no worker column"),
+        (CLEAN + "c,w1,cat\0", "row 6: holds a NUL"),
         (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "is not a table"),
         (gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
         ('{"hello": "world"}', "no answers in a known format"),
     ],
 )
 def test_a_file_without_answers_is_refused(content, problem):
-    with pytest.raises(InputError, match=f"answers.csv: .*{problem}"):
+    with pytest.raises(InputError, match=f"answers.csv.*{problem}"):
         read(content)
 
 

@@ -87,6 +87,7 @@ class Export:
                 self.file.broken(number, problem, "Mend it, or export the file again.")
 
     def _rows_by_heading(self) -> Iterator[tuple[int, Record]]:
+        self.table.refuse_too_many_rows()
         for numbers, rows in self.table.blocks():
             yield from zip(numbers, map(dict, map(zip, repeat(self.keys), rows)), strict=True)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
 from typing import Any
+from unicodedata import normalize
 
 from crowdstudio.formats.cells import amount, cleaned, literal, moment, name_of, sign
 from crowdstudio.formats.intake import Intake, Reading
@@ -134,7 +135,7 @@ def _results(results: Sequence[Record]) -> dict[str, Marks]:
         # A choice that comes with a position is about one region, not about the image.
         value = result.get("value") or {}
         if ("choices" in value or "taxonomy" in value) and _REGION_KEYS.isdisjoint(value):
-            question = name_of(result["from_name"])
+            question = normalize("NFC", name_of(result["from_name"]))
             earlier = marks[question].yes if question in marks else ()
             marks[question] = Marks((*earlier, *_labels(value)))
     return marks

@@ -50,7 +50,8 @@ def fits_cleanlab(export: Export) -> bool:
         return False
     workers = export.keys[_first_worker(export) :]
     cells = [cell for row in export.table.sample for cell in row[_first_worker(export) :]]
-    if len(workers) < 2 or fitting(workers, "labels") or not all(map(_is_class, cells)):
+    n_strays = sum(not _is_class(cell) for cell in cells)  # a lone one is a broken row
+    if len(workers) < 2 or fitting(workers, "labels") or n_strays > (len(cells) > 8):
         return False
     return any(cells) and (not export.keys[0] or any(sign(cell) == 0 for cell in cells))
 

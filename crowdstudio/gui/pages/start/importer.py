@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QProgressBar, QStackedLayout, QWidget
+from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from crowdstudio.errors import CrowdStudioError, InputError
 from crowdstudio.formats.intake import ChoiceNeeded
@@ -17,7 +17,7 @@ from crowdstudio.gui.pages.start.picking import pick_files
 from crowdstudio.gui.pages.start.preview_panel import PreviewPanel
 from crowdstudio.gui.pages.start.reading_card import ReadingCard
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted, shortened
+from crowdstudio.gui.text import counted, escaped, shortened
 from crowdstudio.gui.theme import theme
 from crowdstudio.gui.widgets.basics import (
     GAP,
@@ -50,7 +50,7 @@ class Importer(QWidget):
             OptionsCard(draft),
         )
         self.panel, self.empty = PreviewPanel(session), EmptyState()
-        self._result = QStackedLayout()
+        self._result = QStackedWidget()
         self._result.addWidget(self.empty)
         self._result.addWidget(self.panel)
         self._title = label("", "title")
@@ -114,10 +114,18 @@ class Importer(QWidget):
             self.panel.show_preview(draft.preview, draft.adding)
         self._result.setCurrentWidget(self.panel if draft.preview else self.empty)
         saves = bool(draft.files) and not draft.adding
-        self._where.setText(f"Saves as {self.path}" if saves else "")
+        path = self.path
+        self._where.setText(f"Saves as {Path(*path.parts[-2:])}" if saves else "")
+        self._where.setToolTip(escaped(str(path)))
         self.change.setVisible(saves)
         self.confirm.setText("Add to the project" if draft.adding else "Create the project")
         self._show_progress()
+        if self._lacks_labels and not draft.busy and not draft.sources.answers:
+            self.options.labels.setFocus()
+
+    @property
+    def _lacks_labels(self) -> bool:
+        return self.draft.preview is not None and not self.draft.preview.facts["labels"]
 
     def _show_progress(self) -> None:
         draft, jobs = self.draft, self._session.jobs

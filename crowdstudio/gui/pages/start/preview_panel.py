@@ -12,6 +12,7 @@ from crowdstudio.gui.widgets.basics import (
     ElidedLabel,
     Tile,
     column,
+    label,
     named,
     row,
     scrolled,
@@ -20,6 +21,10 @@ from crowdstudio.gui.widgets.table import Column, Table
 from crowdstudio.project.importing import AnswerRow, Preview
 
 _MOST_BARS = 200
+_NO_LABELS = (
+    "There are no labels yet. Add a file of the crowd's answers, or type labels on the left to"
+    " label the images yourself."
+)
 _ANSWERS, _LABELS, _UNMATCHED, _NOTES = range(4)
 
 
@@ -32,12 +37,13 @@ class PreviewPanel(QWidget):
         self.strip.setFixedHeight(108)
         self.answers, self.unmatched = Table("The first answers"), Table("What did not match")
         self.bars = Bars("Ticks for each label")
+        self._no_labels = label(_NO_LABELS, "muted", wrap=True)
         self.notes = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Notes")
         self.remark = ElidedLabel("", "warning")
         self.tabs = named(QTabWidget(), "What was read")
         for tab in (
             self.answers,
-            scrolled(column(self.bars, None, margin=8)),
+            scrolled(column(self._no_labels, self.bars, None, margin=8)),
             self.unmatched,
             self.notes,
         ):
@@ -55,6 +61,7 @@ class PreviewPanel(QWidget):
         self.bars.set_bars(
             [Bar(name, count / most, counted(count, "tick")) for name, count in ticks]
         )
+        self._no_labels.setVisible(not ticks)
         self.unmatched.set_columns(
             [
                 Column("Name", [each.name for each in preview.unmatched], stretch=True),
@@ -65,6 +72,7 @@ class PreviewPanel(QWidget):
         self.notes.setPlainText("\n\n".join(notes))
         self.remark.setText(notes[0] if notes else "")
         self.remark.setVisible(bool(notes))
+        gains_answers = bool(preview.rows) and not self.tabs.isTabVisible(_ANSWERS)
         for place, title, shown in (
             (_ANSWERS, "First answers", preview.rows),
             (_LABELS, "Labels", ticks),
@@ -73,6 +81,8 @@ class PreviewPanel(QWidget):
         ):
             self.tabs.setTabText(place, title)
             self.tabs.setTabVisible(place, bool(shown) or place == _LABELS)
+        if gains_answers:
+            self.tabs.setCurrentIndex(_ANSWERS)
 
     def _show_counts(self, preview: Preview, adding: bool) -> None:
         facts, before = preview.facts, self._session.dataset if adding else None

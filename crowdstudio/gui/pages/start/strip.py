@@ -16,11 +16,11 @@ _ASPECT = 1.25
 
 
 class Strip(QWidget):
-    """As many pictures as fit, or `symbol` if there are none."""
+    """As many pictures as fit."""
 
-    def __init__(self, pictures: Pictures, symbol: str = "image", n_rows: int = 1) -> None:
+    def __init__(self, pictures: Pictures, n_rows: int = 1) -> None:
         super().__init__()
-        self._pictures, self._symbol, self._n_rows = pictures, symbol, n_rows
+        self._pictures, self._n_rows = pictures, n_rows
         self.shown: Sequence[tuple[str, str]] = ()
         pictures.loaded.connect(self._on_loaded)
 
@@ -34,8 +34,6 @@ class Strip(QWidget):
             painter.setRenderHints(
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
-            if not self.shown:
-                self._paint_blank(painter, QRectF(self.rect()), self._symbol)
             for (path, caption), box in zip(self.shown, self._boxes(), strict=False):
                 self._paint_picture(painter, box, path)
                 below = QRectF(box.left(), box.bottom(), box.width(), _CAPTION)
@@ -67,13 +65,13 @@ class Strip(QWidget):
 
     def _paint_blank(self, painter: QPainter, box: QRectF, symbol: str) -> None:
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(color("hover" if self.shown else "tint"))
+        painter.setBrush(color("hover"))
         painter.drawRoundedRect(box, 7, 7)
         if symbol:
             side = min(box.height() / 3, 64)
             place = QRectF(0, 0, side, side)
             place.moveCenter(box.center())
-            icon(symbol, "faint" if self.shown else "accent_text").paint(painter, place.toRect())
+            icon(symbol, "faint").paint(painter, place.toRect())
 
     def _on_loaded(self) -> None:
         self.update()

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
+from random import Random
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QLayout, QSizePolicy, QWidget
 
 from crowdstudio.gui.theme import color
@@ -50,6 +51,27 @@ class Pressable(QAbstractButton):
                 color("hover" if self.isDown() or (hovered and self._flat) else "surface")
             )
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 10, 10)
+
+
+class Clusters(QWidget):
+    """The cover of a sample that has points in place of pictures."""
+
+    _CENTRES = (("#0072b2", -0.4, 0.14), ("#e69f00", 0.0, -0.16), ("#009e73", 0.4, 0.14))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        box, scatter = QRectF(self.rect()), Random(3)
+        side = min(box.height(), box.width() / 1.5)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(color("tint"))
+            painter.drawRoundedRect(box, 7, 7)
+            painter.setOpacity(0.75)
+            for shade, x, y in self._CENTRES:
+                painter.setBrush(QColor(shade))
+                for _ in range(130):
+                    place = QPointF(scatter.gauss(x, 0.12), scatter.gauss(y, 0.1))
+                    painter.drawEllipse(box.center() + place * side, 2.6, 2.6)
 
 
 class RecentRow(Pressable):

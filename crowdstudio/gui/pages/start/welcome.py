@@ -11,7 +11,7 @@ from crowdstudio.files import user_folder
 from crowdstudio.gui.dialogs import ask_open_path
 from crowdstudio.gui.pages.start.picking import pick_files, pick_folder
 from crowdstudio.gui.pages.start.strip import Strip
-from crowdstudio.gui.pages.start.tiles import Pressable, RecentRow
+from crowdstudio.gui.pages.start.tiles import Clusters, Pressable, RecentRow
 from crowdstudio.gui.preferences import recent_projects
 from crowdstudio.gui.session import Session
 from crowdstudio.gui.text import shortened
@@ -99,15 +99,19 @@ class Welcome(QWidget):
         self._recent_card.set_note("" if paths else "The projects that you open appear here.")
 
     def _sample_tile(self, sample: Sample) -> Pressable:
-        strip = Strip(self._session.pictures, "users-three", n_rows=2)
-        strip.set_pictures([(str(path), "") for path in sample.pictures[:_N_SAMPLE_PICTURES]])
-        strip.setMinimumHeight(100)
+        cover = self._strip(sample) if sample.pictures else Clusters()
+        cover.setMinimumHeight(100)
         description = label(sample.description, "muted", wrap=True)
         description.setAlignment(Qt.AlignmentFlag.AlignTop)
         description.setFixedHeight(3 * description.fontMetrics().lineSpacing())
         tile = Pressable(f"Open the sample {sample.title}", partial(self._open_sample, sample))
-        tile.fill(column((strip, 1), label(sample.title, "heading"), description, margin=12))
+        tile.fill(column((cover, 1), label(sample.title, "heading"), description, margin=12))
         return tile
+
+    def _strip(self, sample: Sample) -> Strip:
+        strip = Strip(self._session.pictures, n_rows=2)
+        strip.set_pictures([(str(path), "") for path in sample.pictures[:_N_SAMPLE_PICTURES]])
+        return strip
 
     def _open_sample(self, sample: Sample) -> None:
         folder = user_folder("data")

@@ -1,0 +1,181 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+
+from crowdstudio.data import Source
+from tests.formats.reading import table, write
+
+SHADES = {"red": (200, 30, 30), "blue": (30, 30, 200)}
+TRUTH = {f"{number}.png": ("red", "blue")[number % 2] for number in range(12)}
+
+
+@pytest.fixture
+def pets(tmp_path):
+    """A folder of images, with answers of which w3's are always wrong."""
+    draw(tmp_path / "pets/images", TRUTH)
+    other = {"red": "blue", "blue": "red"}
+    rows = [
+        [f"https://example.org/{item}", worker, other[label] if worker == "w3" else label]
+        for item, label in TRUTH.items()
+        for worker in ("w1", "w2", "w3")
+    ]
+    write(tmp_path / "pets/answers.csv", table(["item", "worker", "labels"], *rows))
+    return tmp_path / "pets"
+
+
+def draw(folder, labels):
+    folder.mkdir(parents=True)
+    for name, label in labels.items():
+        Image.new("RGB", (16, 12), SHADES[label]).save(folder / name)
+
+
+def drop(app, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    app.window.dropEvent(QDropEvent(QPointF(), Qt.CopyAction, data, Qt.LeftButton, Qt.NoModifier))
+    app.settle()
+    return app.window.page.importer
+
+
+def drop_text(app, text):
+    return drop(app, write(app.folder / "answers.csv", text))
+
+
+def choose(app, choice, text):
+    assert choice.isVisible()
+    choice.showPopup()
+    choice.view().setCurrentIndex(choice.model().index(choice.findText(text), 0))
+    app.qtbot.keyClick(choice.view(), Qt.Key_Enter)
+    app.settle()
+    app.window.activateWindow()
+    app.qtbot.waitUntil(app.window.isActiveWindow)
+
+
+def tick(app, box):
+    assert box.isVisible()
+    app.qtbot.keyClick(box, Qt.Key_Space)
+    app.settle()
+
+
+def create(app, importer):
+    if importer.options.encoder.isVisible():
+        choose(app, importer.options.encoder, "Built in: no download")
+    app.click(importer.confirm)
+    return app.session.dataset
+
+
+def test_import_fit_inspect_export_and_reopen(app, pets):
+    app.will_pick(pets)
+    app.click(app.window.page.welcome.folder)
+    importer = app.window.page.importer
+    assert [row.role.currentText() for row in importer.files.rows] == ["Answers", "Images"]
+    assert not list(pets.glob("*.crowd"))
+    assert create(app, importer).exclusive
+    posterior = app.session.fit.posterior
+
+    page = app.go("images")
+    gallery = page.gallery
+    app.click(gallery.viewport(), gallery.visualRect(gallery.index_at(0)).center())
+    assert Path(app.session.image_of(app.session.current)).parent == pets / "images"
+    assert page.inspector.name.text().endswith("0.png")
+
+    app.will_pick(app.folder / "labels.csv")
+    app.key(Qt.Key_E, Qt.ControlModifier)
+    with (app.folder / "labels.csv").open(encoding="utf-8") as file:
+        assert {Path(r["item"]).name: r["labels"] for r in csv.DictReader(file)} == TRUTH
+
+    app.key(Qt.Key_W, Qt.ControlModifier)
+    app.click(app.window.page.welcome.recent[0])
+    assert app.session.project.path == pets / "pets.crowd"
+    np.testing.assert_array_equal(app.session.fit.posterior, posterior)
+
+
+def test_the_preview_lists_what_did_not_match(app, pets):
+    (pets / "images/3.png").rename(pets / "images/stray.png")
+    importer = drop(app, pets / "answers.csv", pets / "images")
+    table = importer.panel.unmatched.model()
+    names = [table.index(row, 0).data() for row in range(table.rowCount())]
+    assert names == ["https://example.org/3.png", "stray.png"]
+    assert importer.options.switches["download"].text() == "Download 1 image from the web"
+    assert not importer.options.switches["download"].isChecked()
+
+
+def test_columns_are_corrected_and_labels_added(app):
+    importer = drop_text(app, "bild,wer,tags,zweite\na,w,cat,sofa\nb,w,dog,yard\n")
+    assert not importer.confirm.isEnabled()
+    assert importer.reading.columns["labels"].currentText() == "tags"
+    for role, heading in {"item": "bild", "worker": "wer", "labels": "zweite"}.items():
+        choose(app, importer.reading.columns[role], heading)
+    app.qtbot.keyClicks(importer.options.labels, "roof")
+    dataset = create(app, importer)
+    assert (dataset.items, dataset.labels) == (("a", "b"), ("roof", "sofa", "yard"))
+
+
+def test_questions_and_rejected_work_are_offered(app):
+    header = "HITId,WorkerId,AssignmentStatus,Answer.pet,Answer.place\n"
+    importer = drop_text(app, header + "H,u,Approved,cat,sofa\nH,v,Rejected,dog,yard\n")
+    assert list(importer.reading.questions) == ["pet", "place"]
+    assert not importer.confirm.isEnabled()
+    tick(app, importer.reading.questions["place"].box)
+    tick(app, importer.options.switches["keep_rejected"])
+    dataset = create(app, importer)
+    assert (dataset.workers, dataset.labels) == (("u", "v"), ("sofa", "yard"))
+
+
+def test_the_import_can_go_on_without_broken_rows(app):
+    importer = drop_text(app, "item,worker,labels\na,w,cat\nb,,cat\n")
+    assert "answers.csv, row 3: has no worker" in importer.empty.need.text
+    app.click(importer.empty.button)
+    assert "left out 1 broken row" in importer.panel.notes.toPlainText()
+    assert create(app, importer).items == ("a",)
+
+
+def test_gold_answers_can_become_decisions(app):
+    importer = drop_text(app, "_unit_id,_worker_id,pet,pet_gold\n1,u,cat,dog\n2,u,dog,\n")
+    tick(app, importer.options.switches["gold_as_decisions"])
+    assert set(create(app, importer).decisions.source) == {Source.GOLD}
+    assert app.session.study.truth is None
+    assert app.session.fit.calls[0].tolist() == [False, True]
+
+
+def test_a_file_can_be_given_another_role_or_removed(app, pets):
+    importer = drop(app, pets / "answers.csv", write(pets / "mine.csv", "item,labels\n0.png,red\n"))
+    assert not importer.confirm.isEnabled()
+    choose(app, importer.files.rows[1].role, "Truth")
+    assert importer.draft.preview.facts["truth"] == 1
+    app.click(importer.files.rows[1].remove)
+    assert importer.draft.preview.facts["truth"] == 0
+    app.click(importer.cancel)
+    assert app.window.page.welcome.isVisible()
+
+
+def test_answers_and_new_images_are_added_later(app, pets):
+    create(app, drop(app, pets))
+    draw(pets / "more", {"0.png": "blue"})
+    answers = write(pets / "late.csv", "item,worker,labels\n1.png,w4,Blue\n")
+    for path in (answers, pets / "more"):
+        app.click(app.go("start").welcome.add)
+        app.click(drop(app, path).confirm)
+    dataset, fit = app.session.dataset, app.session.fit
+    assert (dataset.n_items, len(dataset.answers), dataset.labels) == (13, 37, ("blue", "red"))
+    assert fit.calls[dataset.items.index("0.png")].tolist() == [True, False]
+
+
+def test_a_bare_folder_of_images_asks_for_labels(app, pets):
+    importer = drop(app, pets / "images")
+    assert importer.options.labels.hasFocus()
+    app.qtbot.keyClicks(importer.options.labels, "red, blue\r")
+    app.settle()
+    dataset = create(app, importer)
+    assert (dataset.n_items, dataset.labels, len(dataset.answers)) == (12, ("red", "blue"), 0)
+
+
+def test_a_sample_is_opened_and_fitted_by_one_click(app):
+    app.click(app.window.page.welcome.samples["landscapes"])
+    assert app.session.fit.posterior.shape == (400, 6)
+    assert app.window.rail.buttons["overview"].isChecked()
