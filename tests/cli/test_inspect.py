@@ -17,9 +17,16 @@ def test_json_says_what_was_read_and_what_was_left_out(run):
     arguments = "inspect", write("batch.csv", BATCH), "--question", "pets", "--images", "images"
     facts = json.loads(run(*arguments, "--json").out)
     expected = {
-        "format": "mturk", "items": 3, "workers": 1, "answers": 2, "ticks": 2,
-        "labels": ["cat", "dog"], "rejected": 1, "replaced": 1,
-        "unmatched_items": ["https://example.org/b.jpg"], "unanswered_images": ["c.jpg"],
+        "format": "mturk",
+        "items": 3,
+        "workers": 1,
+        "answers": 2,
+        "ticks": 2,
+        "labels": ["cat", "dog"],
+        "rejected": 1,
+        "replaced": 1,
+        "unmatched_items": ["https://example.org/b.jpg"],
+        "unanswered_images": ["c.jpg"],
     }
     assert {key: facts[key] for key in expected} == expected
     assert "Left out 1 rejected answer." in facts["warnings"]
