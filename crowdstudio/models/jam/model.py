@@ -78,7 +78,7 @@ class Jam(Model):
             rates=rates,
             thresholds=best_thresholds(posterior, heard) if tuned else 0.5,
             history=history,
-            notes=tuple(notes_on(dataset, rounds)),
+            notes=tuple(notes_on(dataset, rounds, posterior)),
             state=state | dependence.state() | calibration.state() | {"image": image},
         )
 

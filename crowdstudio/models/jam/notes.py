@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from crowdstudio.data import Dataset
+from crowdstudio.data import Dataset, Floats
 from crowdstudio.models.choices import is_choice
 from crowdstudio.models.jam.dependence import error_rates
 from crowdstudio.models.jam.rounds import Rounds
+from crowdstudio.models.rates import worker_rates
 
 _UNDER_TICKING = 0.25  # how much more often labels are missed than added
 _USELESS = 0.02  # the share of the labels' variance that features explain
@@ -13,7 +14,7 @@ _ENOUGH_ANSWERS = 50
 _NEARLY_ALL = 0.95
 
 
-def notes_on(dataset: Dataset, rounds: Rounds) -> Iterator[str]:
+def notes_on(dataset: Dataset, rounds: Rounds, posterior: Floats) -> Iterator[str]:
     if len(dataset.answers) < _ENOUGH_ANSWERS:
         return
     helped = rounds.prior.explained >= _USELESS
@@ -32,7 +33,8 @@ def notes_on(dataset: Dataset, rounds: Rounds) -> Iterator[str]:
             " Have some items answered twice."
         )
     elif not dataset.exclusive:
-        misses, false_ticks = error_rates(dataset, rounds.belief, rounds.crowd.rates())
+        # The rounds take a faint label for an absent one, so their own rates understate misses.
+        misses, false_ticks = error_rates(dataset, posterior, worker_rates(dataset, posterior))
         if misses - false_ticks > _UNDER_TICKING:
             yield (
                 f"This crowd under-ticks: a worker misses about {misses:.0%} of the labels that"
