@@ -72,7 +72,7 @@ class Terrain:
         # Gaps with land on all sides are filled, or the map would be pitted with tiny lakes.
         around = self._blurred((near > 0.5).ravel()) / self._blurred(np.ones(GRID**2)).max()
         # The sea closes round the land, however widely a few items are blurred.
-        inside = np.minimum(np.minimum(np.arange(GRID), np.arange(GRID)[::-1]) / 5, 1)
+        inside = np.minimum(np.minimum(np.arange(GRID), np.arange(GRID)[::-1]) / 3.5, 1)
         return (1 - np.exp(-near / 0.7 - 2 * around**6)) * np.outer(inside, inside)
 
     def mean(self, items: Ints, values: Floats) -> Floats:

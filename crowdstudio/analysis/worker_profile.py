@@ -112,7 +112,7 @@ def _confusions(missed: Bools, added: Bools, present: Bools) -> tuple[Confusion,
     totals = present.sum(axis=0)
     found = [
         Confusion(int(was), int(ticked), int(times[was, ticked]), times[was, ticked] / totals[was])
-        for was, ticked in zip(*np.nonzero(times > 1), strict=True)
+        for was, ticked in zip(*np.nonzero(times > 2), strict=True)
     ]
     return tuple(sorted(found, key=lambda confusion: -confusion.times))
 

@@ -1,5 +1,6 @@
 """An expertise or territory map as a figure, and as a PNG or SVG file."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.ft2font import FT2Font
 from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from matplotlib.patches import Patch
+from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 from PIL import ImageOps
 
@@ -21,6 +25,7 @@ from crowdstudio.errors import InputError
 from crowdstudio.features.pixels import open_image
 from crowdstudio.files import written_whole
 
+_FONT = "DejaVu Sans"
 _MUTED = "#5f6778"
 _PHOTO_PIXELS, _PHOTO_POINTS = 160, 46
 
@@ -62,7 +67,25 @@ def map_figure(drawing: Drawing, study: Study) -> Figure:
     )
     for text in legend.get_texts():
         text.set_parse_math(False)
+    texts = figure.findobj(Text)
+    families = _families_for("".join(text.get_text() for text in texts))
+    for text in texts:
+        text.set_fontfamily(families)
     return figure
+
+
+def _families_for(text: str) -> list[str]:
+    """Matplotlib's own typeface, then installed ones that have the letters it lacks."""
+    missing, families = set(map(ord, text)), []
+    plain = (each for each in fontManager.ttflist if "Last Resort" not in each.name)
+    for entry in sorted(plain, key=lambda each: (each.name != _FONT, "Sans" not in each.name)):
+        with suppress(OSError, RuntimeError):  # uninstalled since it was listed, or damaged
+            if found := set(filter(FT2Font(entry.fname).get_char_index, missing)):
+                missing -= found
+                families.append(entry.name)
+        if not missing:
+            break
+    return list(dict.fromkeys([_FONT, *families]))
 
 
 def _draw_marks(axes: Axes, drawing: Drawing) -> tuple[Artist, Artist]:

@@ -1,5 +1,6 @@
 """The large map."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,23 @@ from PySide6.QtWidgets import QWidget
 
 from crowdstudio.analysis.map_pictures import INK
 from crowdstudio.analysis.survey import Drawing
-from crowdstudio.gui.pages.workers.painting import LEGEND_HEIGHT, as_image, paint_legend, paint_map
+from crowdstudio.gui.pages.workers.painting import (
+    LEGEND_HEIGHT,
+    as_image,
+    paint_land,
+    paint_legend,
+    paint_names,
+)
 from crowdstudio.gui.session import Session
 from crowdstudio.gui.theme import color
 from crowdstudio.gui.widgets.item_map import ItemMap
 
 
 class _Overlay(pg.GraphicsObject):
-    def __init__(self, owner: "MapView") -> None:
+    def __init__(self, paint: Callable[[QPainter, QRectF], None], height: int) -> None:
         super().__init__()
-        self._paint = owner.paint_drawing
-        self.setZValue(-1)
+        self._paint = paint
+        self.setZValue(height)
 
     def boundingRect(self) -> QRectF:
         return QRectF(-1, -1, 3, 3)
@@ -54,8 +61,10 @@ class MapView(ItemMap):
         """For the page to place under the map."""
         self._image = QImage()
         self._layers = {"marks": True, "pins": True}
-        self._overlay = _Overlay(self)
-        self.view.addItem(self._overlay)
+        # The dots of the selection lie between the two.
+        self._overlays = _Overlay(self._paint_land, -1), _Overlay(self._paint_names, 1)
+        for overlay in self._overlays:
+            self.view.addItem(overlay)
         self.view.setLimits(xMin=-0.08, xMax=1.08, yMin=-0.08, yMax=1.08)
         self.show_all()
         session.pictures.loaded.connect(self._repaint)
@@ -77,22 +86,23 @@ class MapView(ItemMap):
         self._layers[name] = shown
         self._repaint()
 
-    def paint_drawing(self, painter: QPainter, square: QRectF) -> None:
-        dataset = self._session.dataset
+    def _paint_land(self, painter: QPainter, square: QRectF) -> None:
+        if self.drawing:
+            paint_land(painter, square, self.drawing, self._image, self._layers["marks"])
+
+    def _paint_names(self, painter: QPainter, square: QRectF) -> None:
+        drawing, dataset = self.drawing, self._session.dataset
         # Pins number items as the layout did when the map was drawn.
-        if (
-            self.drawing
-            and dataset
-            and all(pin.item < dataset.n_items for pin in self.drawing.pins)
-        ):
-            paint_map(painter, square, self.drawing, self._image, self._session, **self._layers)
+        if drawing and dataset and all(pin.item < dataset.n_items for pin in drawing.pins):
+            paint_names(painter, square, drawing, self._session, self._layers["pins"])
 
     def _show_selection(self) -> None:
         layout = self._session.layout
-        rgba = np.array(color(INK, 0.55).getRgb(), np.uint8)
+        rgba = np.array(color(INK, 0.3).getRgb(), np.uint8)
         shades = np.tile(rgba, (0 if layout is None else len(layout), 1))
         self.set_colors(shades, self._session.selection if len(shades) else None)
 
     def _repaint(self) -> None:
-        self._overlay.update()
+        for overlay in self._overlays:
+            overlay.update()
         self.legend.update()

@@ -1,5 +1,6 @@
 """Expertise maps: all workers in small, one in large, and a ranking for the selected images."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from crowdstudio.analysis.expertise import Atlas, rank_workers
+from crowdstudio.analysis.map_pictures import GROUND
 from crowdstudio.analysis.survey import Drawing, Survey
 from crowdstudio.data import Study
 from crowdstudio.gui.dialogs import ask_save_path
@@ -19,6 +21,8 @@ from crowdstudio.gui.session import Session
 from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import GAP, Button, Card, Choice, column, row
 from crowdstudio.gui.widgets.table import Column, Table
+
+_Drawer = Callable[[str], Drawing]  # given the colour of the ground
 
 _KINDS = "Pictures (*.png *.svg)"
 _HINT = "Draw a loop on the map to rank them for those images."
@@ -34,6 +38,7 @@ class MapsTab(QWidget):
         self._survey: Survey | None = None
         self._everyone: Atlas | None = None  # for the chosen label
         self._worker: int | None = None
+        self._drawer: _Drawer | None = None
         self._ranked: list[int] = []
 
         self.multiples = Multiples(session.jobs)
@@ -101,7 +106,7 @@ class MapsTab(QWidget):
         """Drop all that numbers items, workers or labels in the old way."""
         for job in ("survey", "atlas", "expertise map", "ranking"):
             self._session.jobs.cancel(job)
-        self._survey = self._everyone = self._worker = None
+        self._survey = self._everyone = self._worker = self._drawer = None
         self._side.setEnabled(False)
         self.map.show_drawing(None)
 
@@ -157,14 +162,15 @@ class MapsTab(QWidget):
         if survey is None and not self._session.jobs.running("survey"):
             self._start_survey()  # the user cancelled it
         if survey and self._worker is not None and not self._divided:
-            work = partial(survey.worker_map, self._worker, self._label, ground())
+            work = partial(survey.worker_map, self._worker, self._label)
         elif survey and maps:
             draw = survey.territory_map if self.territories.isChecked() else survey.specialist_map
-            work = partial(draw, maps, ground())
+            work = partial(draw, maps)
         else:
             self._start_atlas()
             return
-        self._session.jobs.start("expertise map", lambda _: work(), self._show_drawing)
+        self._drawer, tone = work, ground()
+        self._session.jobs.start("expertise map", lambda _: work(tone), self._show_drawing)
 
     def _show_drawing(self, drawing: Drawing) -> None:
         self.map.show_drawing(drawing)
@@ -201,20 +207,20 @@ class MapsTab(QWidget):
         self._session.go("images")
 
     def _export(self) -> None:
-        drawing, findings = self.map.drawing, self._findings
-        if not (drawing and findings):
+        drawer, survey = self._drawer, self._survey
+        if not (drawer and survey):
             return
         if path := ask_save_path(self, "Save the map as PNG or SVG", "expertise.png", _KINDS):
             self._session.jobs.start(
                 "save map",
-                lambda _: _save(path, drawing, findings.study),
+                lambda _: _save(path, drawer, survey.study),
                 lambda _: self._session.told.emit(f"Saved {path.name}"),
                 title="Saving the map",
                 in_turn=True,
             )
 
 
-def _save(path: Path, drawing: Drawing, study: Study) -> None:
+def _save(path: Path, drawer: _Drawer, study: Study) -> None:
     from crowdstudio.export.map_figure import save_map
 
-    save_map(path, drawing, study)
+    save_map(path, drawer(GROUND), study)  # drawn again, as files are light in either theme

@@ -33,31 +33,30 @@ def as_image(picture: Array) -> QImage:
     return view.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
-def paint_map(
-    painter: QPainter,
-    square: QRectF,
-    drawing: Drawing,
-    image: QImage,
-    session: Session,
-    *,
-    marks: bool = True,
-    pins: bool = True,
+def paint_land(
+    painter: QPainter, square: QRectF, drawing: Drawing, image: QImage, marks: bool
 ) -> None:
     """`square` is where the layout's 0 to 1 falls, and `image` is the drawing's picture."""
-
-    def at(x: float, y: float) -> QPointF:
-        return QPointF(square.left() + x * square.width(), square.bottom() - y * square.height())
-
     painter.setRenderHints(_SMOOTH)
     low, high = EXTENT
-    painter.drawImage(QRectF(at(low, high), at(high, low)), image)
+    painter.drawImage(QRectF(_at(square, low, high), _at(square, high, low)), image)
     if marks:
         _paint_marks(painter, drawing, square)
+
+
+def paint_names(
+    painter: QPainter, square: QRectF, drawing: Drawing, session: Session, pins: bool
+) -> None:
+    painter.setRenderHints(_SMOOTH)
     side = float(np.clip(min(square.width(), square.height()) / 7.2, 32, 84))
     for pin in drawing.pins if pins else ():
-        _paint_pin(painter, pin, at(*pin.place), side, session)
+        _paint_pin(painter, pin, _at(square, *pin.place), side, session)
     for seat in drawing.seats:
-        _pill(painter, at(*seat.place), seat.name, 13, color(INK), color("#fff", 0.94))
+        _pill(painter, _at(square, *seat.place), seat.name, 13, color(INK), color("#fff", 0.94))
+
+
+def _at(square: QRectF, x: float, y: float) -> QPointF:
+    return QPointF(square.left() + x * square.width(), square.bottom() - y * square.height())
 
 
 def _paint_marks(painter: QPainter, drawing: Drawing, square: QRectF) -> None:

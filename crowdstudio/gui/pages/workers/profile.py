@@ -70,12 +70,14 @@ class DriftView(QWidget):
         trend, timed = self._trends[self.axis.currentText()], self.axis.currentText() == "Over time"
         count, (quality, error) = len(trend.places), trend.quality
         self.plot.wipe()
-        self.plot.line(np.arange(count), quality, spread=np.minimum(INTERVAL * error, 1), dots=True)
+        spread = np.minimum(INTERVAL * error, 1)
+        self.plot.line(np.arange(count), quality, spread=spread, dots=True)
         names = _dates(trend) if timed else [f"{batch + 1:.0f}" for batch in trend.places]
         every = -(-count // (3 if timed else 10))
         self.plot.set_ticks("bottom", ["" if n % every else name for n, name in enumerate(names)])
         self.plot.set_titles("" if timed else "Batch", "Quality")
-        self.plot.setRange(xRange=(-0.7, count - 0.3), yRange=(quality.min(initial=0), 1))
+        lowest = max((quality - spread).min(initial=0), -1)
+        self.plot.setRange(xRange=(-0.7, count - 0.3), yRange=(lowest, 1))
         alone = "Drift shows once their answers span several batches, or carry times."
         self.verdict.setText(_DRIFT[trend.drift] if count > 1 else alone)
 

@@ -175,7 +175,7 @@ def _columns(cards: tuple[Scorecard, ...]) -> list[Column]:
         Column("Worker", values["worker"]),
         Column("Quality", values["quality"], "{:z.2f}", QUALITY_TIP),
         Column(
-            "Likely range",
+            "Range",
             values["quality_low"],
             tip="Where their true quality lies, 19 times in 20. The upright line is guessing.",
             text=lambda row: f"{cards[row].quality_low:z.2f} to {cards[row].quality_high:z.2f}",
