@@ -13,21 +13,23 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 from matplotlib.figure import Figure
+from PIL import Image
 
-from benchmarks.datasets import load_set
-from crowdstudio.active.li import Li, Sac
+from crowdstudio.active.li import ITEM_RULES, Li, Sac
 from crowdstudio.active.loop import ask_in_rounds
 from crowdstudio.active.sources import hold_back
 from crowdstudio.active.strategies import STRATEGIES
 from crowdstudio.analysis.metrics import macro_f1
 from crowdstudio.data import Floats, Study
 from crowdstudio.models import make_model
+from crowdstudio.project.sets import load_set
 from crowdstudio.simulate.crowds import make_recipe, simulate
 
 START, BATCH, ROUNDS = 0.1, 0.05, 6  # rounds count the start, so the last is at 35%
 SEEDS = 5
+PAPER_SEEDS = {"labelme": 3, "photos": 2}
 MAIN_SETS = ("labelme", "photos")
-OTHER_SETS = ("dogs", "bluebirds", "ecg", "sonyc_coarse", "sonyc_fine", "cifar10n")
+OTHER_SETS = ("dogs", "bluebirds", "ecg", "sonyc_coarse", "sonyc_fine")
 # The first of each pair is ahead in its paper.
 ORDERINGS = (
     *((f"{base}-qci-lp-we", f"{base}-{other}") for base in ("nam", "ram") for other in (
@@ -77,9 +79,9 @@ def with_all_answers(folder: Path, name: str) -> float:
     return float(np.mean([macro_f1(s.truth, make_model().fit(s.dataset).calls) for s in studies]))
 
 
-def measure(folder: Path, seeds: dict[tuple[str, str], int]) -> Curves:
+def measure(folder: Path, seeds: dict[tuple[str, str], int], jobs: int) -> Curves:
     runs = [(*key, seed) for key, count in seeds.items() for seed in range(count)]
-    found = iter(Parallel(n_jobs=-1)(delayed(curve)(folder, *run) for run in runs))
+    found = iter(Parallel(n_jobs=jobs)(delayed(curve)(folder, *run) for run in runs))
     return {key: np.array(list(islice(found, count))) for key, count in seeds.items()}
 
 
@@ -93,42 +95,39 @@ def headline(curves: Curves, ceilings: dict[str, float]) -> Iterator[str]:
 
 
 def orderings(curves: Curves) -> Iterator[str]:
-    """The difference in mean F1 over the curve, paired by seed, with its standard error."""
+    """The gap in F1, averaged over the curve. It holds, or is reversed, if all seeds agree."""
     yield f"| The paper has | {' | '.join(f'`{name}`' for name in MAIN_SETS)} |"
     yield "|---|---|---|"
     for first, second in ORDERINGS:
         cells = []
         for name in MAIN_SETS:
             gaps = (curves[name, first] - curves[name, second])[:, 1:, 1].mean(axis=1)
-            gap, error = gaps.mean(), gaps.std(ddof=1) / np.sqrt(len(gaps))
-            verdict = "unclear" if abs(gap) <= 2 * error else "holds" if gap > 0 else "reversed"
-            cells.append(f"{verdict}: {gap:+.3f} ± {error:.3f}")
+            verdict = "holds" if gaps.min() > 0 else "reversed" if gaps.max() < 0 else "mixed"
+            cells.append(f"{verdict}, {gaps.mean():+.3f}")
         yield f"| `{first}` ahead of `{second}` | {' | '.join(cells)} |"
 
 
 def draw(curves: Curves, ceilings: dict[str, float], path: Path) -> None:
-    """A panel for each family of strategies, with gain and random order in all."""
-    families = {
-        "Yan et al., and SAC": [n for n in STRATEGIES if n.startswith(("yan", "vote", "sac"))]
-    }
-    for base in ("nam", "ram"):
-        for rule in ("qci", "lci", "random"):
-            families[f"{base}-{rule}"] = [n for n in STRATEGIES if n.startswith(f"{base}-{rule}-")]
-    figure = Figure((9, 2.3 * len(families)), layout="constrained")
-    grid = figure.subplots(len(families), len(MAIN_SETS), sharex=True, sharey="col")
-    for row, members in zip(grid, families.values(), strict=True):
-        for axes, name in zip(row, MAIN_SETS, strict=True):
-            axes.axhline(ceilings[name], color="black", linestyle=":", label="all answers")
-            styles = {"gain": {"color": "black"}, "random": {"color": "grey", "linestyle": "--"}}
-            for strategy in (*styles, *members):
-                cost, f1 = curves[name, strategy].mean(axis=0).T
-                axes.plot(100 * cost, f1, label=strategy, **styles.get(strategy, {}))
-        row[0].set_ylabel("Macro-F1")
-        row[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=8)
-    for top, bottom, name in zip(grid[0], grid[-1], MAIN_SETS, strict=True):
-        top.set_title(name if name != "photos" else "photos, simulated crowd")
-        bottom.set_xlabel("Answers used, %")
+    """A panel for each set and family of strategies, with gain and random order in all."""
+    others = ("yan", "vote", "sac")
+    li = [f"{base}-{rule}-" for base in ("nam", "ram") for rule in ITEM_RULES]
+    panels = [("labelme", prefix) for prefix in (others, *li)]
+    panels += [("photos", prefix) for prefix in (others, "nam", "ram")]
+    figure = Figure((11, 13), layout="constrained")
+    for axes, (name, prefix) in zip(figure.subplots(5, 2).flat, panels, strict=True):
+        axes.axhline(ceilings[name], color="black", linestyle=":", label="all answers")
+        styles = {"gain": {"color": "black"}, "random": {"color": "grey", "linestyle": "--"}}
+        members = [s for n, s in curves if n == name and s.startswith(prefix)]
+        for strategy in (*styles, *members):
+            cost, f1 = curves[name, strategy].mean(axis=0).T
+            axes.plot(100 * cost, f1, label=strategy, **styles.get(strategy, {}))
+        title = name if name != "photos" else "photos, simulated crowd"
+        axes.set(title=title, xlabel="Answers used, %", ylabel="Macro-F1")
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=9)
     figure.savefig(path, dpi=90)
+    with Image.open(path) as picture:
+        small = picture.convert("RGB").quantize(64, Image.Quantize.FASTOCTREE)
+    small.save(path, optimize=True)
 
 
 def main() -> None:
@@ -136,19 +135,20 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="the folder of data sets")
     parser.add_argument("--out", type=Path, default=Path("asking.png"), help="the curves")
     parser.add_argument("--quick", action="store_true", help="only gain and random order")
-    parser.add_argument("--paper-seeds", type=int, default=3, help="for the papers' orderings")
+    parser.add_argument("--jobs", type=int, default=1, help="how many processes to use")
     given = parser.parse_args()
 
     sets = (*MAIN_SETS, *OTHER_SETS)
     ceilings = {name: with_all_answers(given.folder, name) for name in sets}
-    curves = measure(given.folder, {(n, s): SEEDS for n in sets for s in ("gain", "random")})
+    seeds = {(name, strategy): SEEDS for name in sets for strategy in ("gain", "random")}
+    curves = measure(given.folder, seeds, given.jobs)
     print(*headline(curves, ceilings), sep="\n", end="\n\n", flush=True)
     if given.quick:
         return
-    compared = {name for pair in ORDERINGS for name in pair}
-    rest = {s: given.paper_seeds if s in compared else 1 for s in STRATEGIES}
-    seeds = {(n, s): count for n in MAIN_SETS for s, count in rest.items() if (n, s) not in curves}
-    curves |= measure(given.folder, seeds)
+    compared = dict.fromkeys(name for pair in ORDERINGS for name in pair)
+    seeds = {("labelme", name): 1 for name in STRATEGIES if ("labelme", name) not in curves}
+    seeds |= {(name, s): count for name, count in PAPER_SEEDS.items() for s in compared}
+    curves |= measure(given.folder, seeds, given.jobs)
     print(*orderings(curves), sep="\n")
     draw(curves, ceilings, given.out)
 

@@ -12,9 +12,10 @@ from crowdstudio.active.information import entropy, mutual_information
 from crowdstudio.active.market import typical_price
 from crowdstudio.active.pool import Pairs, Pool
 from crowdstudio.active.strategy import Strategy
-from crowdstudio.data import Floats, Ints
+from crowdstudio.data import Dataset, Floats, Ints
 from crowdstudio.data.settings import setting
 from crowdstudio.models import Fit
+from crowdstudio.models.jam.dependence import Dependence
 from crowdstudio.progress import Progress, Step
 
 _ROUND = 1000  # picks from one shortlist
@@ -23,6 +24,7 @@ _FEWEST_WORKERS = 32  # on a shortlist, unless it would then pass _MOST_CELLS
 _QUICK_CELLS = 400_000  # a shortlist grows to this many pairs x labels, as that takes no time
 _MOST_CELLS = 4_000_000
 _PROBES = 16  # items on which workers are ranked
+_HEDGE_KEPT = 0.3  # the share of the hedge that each answer leaves
 _FREE = 1e-3  # free work counts as this share of the typical price, to keep scores finite
 
 
@@ -50,13 +52,27 @@ class Gain(Strategy):
             _take_greedily(outlook, pairs, count, progress)
 
 
+def hedged(fit: Fit, dataset: Dataset) -> Floats:
+    """The posterior (items, labels), less sure where it rests on few answers.
+
+    A model that learned from workers who err together is confidently wrong in the same places, and
+    would never ask there. So the hedge is the correlation of errors, where the fit measured one.
+    """
+    if "dependence" not in fit.state:
+        return fit.posterior
+    correlation = Dependence.from_state(fit.state).correlation
+    share = correlation * _HEDGE_KEPT ** dataset.tally.item_asked.astype(np.float32)
+    return fit.posterior + share * (fit.posterior.mean(axis=0) - fit.posterior)
+
+
 class Outlook:
     """What answers are worth, given the fit and all that is pending or picked."""
 
     def __init__(self, fit: Fit, pool: Pool, settings: Gain) -> None:
         self.fit, self.pool, self._settings = fit, pool, settings
         dataset = pool.dataset
-        self.doubt = entropy(fit.posterior)  # (items, labels)
+        self._belief = hedged(fit, dataset)
+        self.doubt = entropy(self._belief)  # (items, labels)
         self._left = np.ones(dataset.shape, np.float32)  # the share of it that will remain
         self._heard = dataset.tally.item_asked.astype(np.float32)
         forms = dataset.answers.n_asked / dataset.n_labels
@@ -68,7 +84,7 @@ class Outlook:
     def bits(self, pairs: Pairs) -> Floats:
         """What each open label's answer would tell if it came first. Shape (n, labels)."""
         rates = self.fit.yes_rates(self.pool.dataset, pairs.items, pairs.workers)
-        return mutual_information(self.fit.posterior[pairs.items], *rates) * pairs.open
+        return mutual_information(self._belief[pairs.items], *rates) * pairs.open
 
     def expect(self, pairs: Pairs, bits: Floats) -> None:
         """Count on these answers.

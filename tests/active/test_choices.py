@@ -20,6 +20,7 @@ from crowdstudio.active.walk import Walk
 from crowdstudio.active.yan import templates
 from crowdstudio.data import Answers, Terms
 from crowdstudio.models import make_model
+from crowdstudio.models.jam.dependence import Dependence
 from crowdstudio.models.yan import YanWeights
 from crowdstudio.project.asking import load_run, usual_origin
 from crowdstudio.project.fitting import ModelChoice
@@ -65,6 +66,15 @@ def test_gain_prefers_a_first_opinion_to_a_second():
     for overlap, item in ((0, "i2"), (1, "i3")):
         strategy = make_strategy(overlap=overlap)
         assert suggest(strategy, FIT, BARE.adding(one), Market(), 1)[0].item == item
+
+
+def test_a_sure_item_that_nobody_saw_is_asked_where_workers_err_together():
+    seen = Answers.from_signs(np.repeat([1, 2, 3], 2), np.tile([0, 2], 3), np.ones((6, 2), int))
+    fit = replace(FIT, posterior=np.array([[0.999, 0.001]] + [[0.02, 0.98]] * 3))
+    for correlation, is_asked in ((0.0, False), (0.4, True)):
+        fit = replace(fit, state=Dependence(correlation).state())
+        (query,) = suggest(make_strategy(), fit, BARE.adding(seen), Market(), 1)
+        assert (query.item == "i0") == is_asked
 
 
 def test_gain_finds_the_best_of_many_available_pairs(monkeypatch):
