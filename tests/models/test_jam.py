@@ -66,7 +66,7 @@ def test_noise_for_features_costs_nothing_and_is_named(exclusive):
     study = simulated(600, exclusive=exclusive, features=False)
     noisy = featured(study.dataset, np.random.default_rng(1).normal(size=(600, 40)))
     fit = JAM.fit(noisy)
-    assert macro_f1(study.truth, fit.calls) > f1(study) - 0.005
+    np.testing.assert_allclose(fit.posterior, JAM.fit(study.dataset).posterior, atol=0.02)
     assert "features say next to nothing" in fit.notes[0]
 
 

@@ -14,6 +14,9 @@ COMPONENTS = 128
 _NEIGHBOUR_COMPONENTS = 64
 _REMEMBERED = 10_000  # items kept in a fit, as the neighbours of new ones
 _EMPTY_NEIGHBOURHOOD = 0.1  # the weight of no opinion, so that a few far answers count for little
+_BY_CHANCE = 10  # items' worth of variance; pure noise explains about half of this at most
+_ENOUGH_TO_JUDGE = 100
+_MOST_BY_CHANCE = 0.05
 _STAGE = "Reading the features"
 
 
@@ -44,6 +47,11 @@ class Looks:
         clues[0, self._known] = self._linear(targets, exclusive)
         clues[1, self._known] = self._nearby(targets, exclusive)
         return list(clues)
+
+    def could_be_chance(self, explained: float) -> bool:
+        """Whether noise would explain this share of the labels' variance, on so many items."""
+        n = len(self._taught)
+        return n >= _ENOUGH_TO_JUDGE and explained < min(_BY_CHANCE / n, _MOST_BY_CHANCE)
 
     def _linear(self, targets: Floats, exclusive: bool) -> Floats:
         weights, held_out = self._ridge.fit(targets)

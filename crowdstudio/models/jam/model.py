@@ -45,8 +45,12 @@ class Jam(Model):
 
     def estimate(self, dataset: Dataset, progress: Progress, warm_start: Fit | None) -> Estimate:
         heard = heard_cells(dataset)
-        rounds = Rounds(dataset, heard, self._looks(dataset, heard, progress), warm_start)
+        looks = self._looks(dataset, heard, progress)
+        rounds = Rounds(dataset, heard, looks, warm_start)
         history = rounds.run(self.rounds, self.tolerance, progress)
+        if looks and looks.could_be_chance(rounds.prior.explained):
+            rounds = Rounds(dataset, heard, None, warm_start)
+            history += rounds.run(self.rounds, self.tolerance, progress)
         rates, votes, state = rounds.crowd.rates(), rounds.votes, rounds.state()
 
         if self.features and self.local_skill and dataset.features is not None:
@@ -78,7 +82,7 @@ class Jam(Model):
             rates=rates,
             thresholds=best_thresholds(posterior, heard) if tuned else 0.5,
             history=history,
-            notes=tuple(notes_on(dataset, rounds, posterior)),
+            notes=tuple(notes_on(dataset, posterior, rounds.prior.explained, bool(looks))),
             state=state | dependence.state() | calibration.state() | {"image": image},
         )
 

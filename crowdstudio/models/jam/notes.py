@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from crowdstudio.data import Dataset, Floats
 from crowdstudio.models.choices import is_choice
 from crowdstudio.models.jam.dependence import error_rates
-from crowdstudio.models.jam.rounds import Rounds
 from crowdstudio.models.rates import worker_rates
 
 _UNDER_TICKING = 0.25  # how much more often labels are missed than added
@@ -14,11 +13,13 @@ _ENOUGH_ANSWERS = 50
 _NEARLY_ALL = 0.95
 
 
-def notes_on(dataset: Dataset, rounds: Rounds, posterior: Floats) -> Iterator[str]:
+def notes_on(
+    dataset: Dataset, posterior: Floats, explained: float, read_features: bool
+) -> Iterator[str]:
     if len(dataset.answers) < _ENOUGH_ANSWERS:
         return
-    helped = rounds.prior.explained >= _USELESS
-    if rounds.prior.reads_features and not helped:
+    helped = explained >= _USELESS
+    if read_features and not helped:
         yield "The features say next to nothing about these labels, so the answers decide alone."
     could_choose = not dataset.exclusive and dataset.n_labels > 1
     if could_choose and is_choice(dataset.answers).mean() >= _NEARLY_ALL:

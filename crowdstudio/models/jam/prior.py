@@ -35,7 +35,6 @@ class Prior:
         self._blend = Blend(dataset.n_labels, dataset.exclusive, shift, [_CLUE, _CLUE])
         self._clues: list[Floats] = []
         self._taught: Floats | None = None
-        self.reads_features = looks is not None
         self.explained = 0.0  # the share of the labels' variance that features account for
 
     @property
