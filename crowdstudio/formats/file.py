@@ -46,6 +46,7 @@ class Survey(NamedTuple):
     size: int
     n_lines: int
     longest_line: int  # in bytes, rounded down to whole blocks
+    has_quotes: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +88,7 @@ class File:
     @cached_property
     def survey(self) -> Survey:
         size = n_lines = line = longest = 0
+        has_quotes = False
         encoding, decoder = None, codecs.getincrementaldecoder("utf-8")()
         with self.binary() as stream:
             for block in iter(partial(stream.read, _BLOCK), b""):
@@ -105,8 +107,9 @@ class File:
                 breaks = block.count(b"\n") or block.count(b"\r")
                 line = 0 if breaks else line + len(block)
                 size, n_lines, longest = size + len(block), n_lines + breaks, max(longest, line)
+                has_quotes = has_quotes or b'"' in block
                 check_bytes(self.name, size)
-        return Survey(encoding or "utf-8-sig", size, n_lines, longest)
+        return Survey(encoding or "utf-8-sig", size, n_lines, longest, has_quotes)
 
     def report(self, done: float = 0, total: float = 0) -> None:
         self.intake.reading(self.path.name, done, total)

@@ -27,6 +27,8 @@ _OPEN_QUOTE = "has a quote that is never closed", "Close it, and check that the 
 
 csv.field_size_limit(LONGEST_RECORD)
 
+Block = tuple[Sequence[int], list[list[str]]]  # the numbers of some rows, and their cells
+
 
 class Column(NamedTuple):
     """A column as its distinct cells, so that each is cleaned and parsed only once."""
@@ -103,7 +105,7 @@ class Table:
     def _rows_per_block(self) -> int:
         return max(_CELLS_PER_BLOCK // len(self.header), 32)
 
-    def blocks(self) -> Iterator[tuple[Sequence[int], list[list[str]]]]:
+    def blocks(self) -> Iterator[Block]:
         """Runs of rows with their numbers. Each row is as long as the header; none is blank."""
         width, first = len(self.header), self.header_row + 1
         total = 0 if self.file.is_zip else self.file.survey.n_lines
@@ -113,12 +115,41 @@ class Table:
                 self.file.report(first, total)
                 numbers = range(first, first + len(block))
                 first += len(block)
-                starts = set(map(itemgetter(0), block)) if {*map(len, block)} == {width} else {""}
-                if all(map(str.strip, starts)) and self.header[0] not in starts:
-                    yield numbers, block
+                even = {*map(len, block)} == {width}
+                ordinary = even and self._are_ordinary(map(itemgetter(0), block))
+                yield (numbers, block) if ordinary else self._tidied(numbers, block)
+
+    def _are_ordinary(self, first_cells: Iterable[str]) -> bool:
+        """Whether rows that begin so are neither blank nor the header again."""
+        starts = set(first_cells)
+        return all(map(str.strip, starts)) and self.header[0] not in starts
+
+    def _tidied(self, numbers: Sequence[int], rows: Iterable[list[str]]) -> Block:
+        kept = [pair for pair in zip(numbers, rows, strict=True) if self.tidy(*pair)]
+        return [number for number, _ in kept], [row for _, row in kept]
+
+    def _flat_blocks(self) -> Iterator[tuple[Sequence[int], list[str], int]]:
+        """Runs of rows as one list of cells each, with their numbers and the step between rows."""
+        width, mark = len(self.header), self.delimiter
+        if not mark or self.file.survey.has_quotes:
+            for numbers, rows in self.blocks():
+                yield numbers, [*chain.from_iterable(rows)], width
+            return
+        # Without quotes a line is a row, and one split is much quicker than a list for each.
+        with self.file.text() as stream:
+            first, body = self.header_row + 1, islice(stream, self.header_row, None)
+            while lines := list(islice(body, self._rows_per_block)):
+                self.file.report(first, self.file.survey.n_lines)
+                numbers = range(first, first + len(lines))
+                first += len(lines)
+                cells = "".join(lines).replace("\n", f"{mark}\n{mark}").split(mark)[:-1]
+                ends = cells[width :: width + 1]
+                even = ends == ["\n"] * len(lines) and len(cells) == len(lines) * (width + 1)
+                if even and self._are_ordinary(cells[:: width + 1]):
+                    yield numbers, cells, width + 1
                 else:
-                    kept = [pair for pair in zip(numbers, block, strict=True) if self.tidy(*pair)]
-                    yield [number for number, _ in kept], [row for _, row in kept]
+                    numbers, rows = self._tidied(numbers, (line.split(mark) for line in lines))
+                    yield numbers, [*chain.from_iterable(rows)], width
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         return chain.from_iterable(zip(*block, strict=True) for block in self.blocks())
@@ -148,10 +179,10 @@ class Table:
         """The numbers of the rows, and whole columns. The place `item` is held to its limit."""
         numbers, numberings = array("i"), {place: Numbering() for place in places}
         codes = {place: array("i") for place in places}
-        for block_numbers, block in self.blocks():
+        for block_numbers, cells, step in self._flat_blocks():
             numbers.fromlist([*block_numbers])
             for place, numbering in numberings.items():
-                codes[place].fromlist([*map(numbering.__getitem__, map(itemgetter(place), block))])
+                codes[place].fromlist([*map(numbering.__getitem__, cells[place::step])])
             if len(numberings.get(item, ())) > MAX_ITEMS:
                 check_size(len(numberings[item]), 0, 0)
             if len(numbers) * len(places) > MAX_CELLS:
@@ -171,7 +202,7 @@ class Table:
             return False
         row[:] = row[:width] + [""] * (width - len(row))
         repeats_header = cleaned(row[0]) == self.header[0] and (*map(cleaned, row),) == self.header
-        return any(map(cleaned, row)) and not repeats_header and row[0] != "```"
+        return any(map(cleaned, row)) and not repeats_header and cleaned(row[0]) != "```"
 
 
 def _cleaned(numbering: Numbering, codes: "array[int]") -> Column:

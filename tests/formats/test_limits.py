@@ -35,7 +35,7 @@ def test_too_many_rows_are_refused_before_they_are_read(writer, monkeypatch):
     path = writer({(f"{number}.jpg", "w"): ["cat"] for number in range(100)}, ["cat"])
     for module in ("data.limits", "formats.table"):
         monkeypatch.setattr(f"crowdstudio.{module}.MAX_ANSWERS", 99)
-    monkeypatch.delattr("crowdstudio.formats.table.Table.blocks")
+    monkeypatch.delattr("crowdstudio.formats.table.Table._rows_per_block")
     with pytest.raises(CrowdStudioError, match="100 answers are above the limit"):
         read(path)
 

@@ -213,6 +213,12 @@ def test_matrices_of_class_numbers_have_gaps():
     assert len(said(read("item,u,v\na,1,0\n", format="cleanlab"))) == 2
 
 
+def test_half_a_surrogate_pair_in_a_key_still_makes_a_project():
+    loaded = read(toloka("INPUT:image OUTPUT:tags", ["w", "a.jpg", {"cat\ud83d": True}]))
+    with create_project(Path("pets.crowd"), loaded.sources) as project:
+        assert project.study().dataset.labels == ("cat?",)
+
+
 def test_a_wrong_format_is_refused():
     with pytest.raises(InputError, match='not in the format "toloka"'):
         read("item,worker,labels\na,w,cat\n", format="toloka")

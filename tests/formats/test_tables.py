@@ -150,6 +150,11 @@ def test_a_broken_row_is_named_and_can_be_left_out(row, problem):
     assert "The first is row 7" in notes(loaded)
 
 
+def test_a_long_row_is_not_made_up_for_by_a_short_one():
+    with pytest.raises(InputError, match="row 2: has 4 cells"):
+        read("item,worker,labels\na,w,cat,dog\nb,w\n")
+
+
 @pytest.mark.parametrize(
     ("content", "problem"),
     [

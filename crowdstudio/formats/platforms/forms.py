@@ -42,7 +42,7 @@ class Effort(NamedTuple):
 
 class _Fields(dict[str, Field]):
     def __missing__(self, key: str) -> Field:
-        self[key] = field = Field(key)
+        self[key] = field = Field(name_of(key))
         return field
 
 
@@ -70,7 +70,7 @@ class Forms:
     def settle_item(self, inputs: Sequence[str], guess: str | None) -> str | None:
         """The input that names the item: the user's choice, or else the reader's guess."""
         chosen = self.file.intake.columns.get("item")
-        self.inputs = tuple(inputs)
+        self.inputs = tuple(map(name_of, inputs))
         self.item_input = chosen if chosen in inputs else None if chosen == "" else guess
         return self.item_input
 
@@ -159,6 +159,7 @@ class Forms:
 
     def _log(self, choices: Sequence[Choice]) -> AnswerLog:
         labels, cells = cells_of(choices, len(self), self.absent, self.file)
+        labels = tuple(map(name_of, labels))  # some were keys of JSON objects
         check_size(len(self._items), len(labels), len(self))
         item, worker, rejected = np.asarray(self._rows).reshape(-1, 3).T
         seconds, price, time = np.asarray(self._efforts).reshape(-1, 3).T

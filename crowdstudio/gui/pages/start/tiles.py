@@ -56,7 +56,7 @@ class Pressable(QAbstractButton):
 class Clusters(QWidget):
     """The cover of a sample that has points in place of pictures."""
 
-    _CENTRES = (("#0072b2", -0.4, 0.14), ("#e69f00", 0.0, -0.16), ("#009e73", 0.4, 0.14))
+    _CENTRES = (("#3d9be0", -0.4, 0.14), ("#e69f00", 0.0, -0.16), ("#009e73", 0.4, 0.14))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         box, scatter = QRectF(self.rect()), Random(3)
