@@ -42,6 +42,7 @@ class Session(QObject):
     fit or layout does, it is None.
     """
 
+    leaving = Signal()  # the project is about to close; jobs that start now are still cancelled
     project_changed = Signal()  # another project, or none
     study_changed = Signal()  # anything in the project: answers, decisions, labels, settings
     fit_changed = Signal()
@@ -132,6 +133,7 @@ class Session(QObject):
             self.project.close()
 
     def _switch(self, opened: _Opened | None) -> None:
+        self.leaving.emit()
         self.jobs.cancel_all()
         if self.project:
             self.project.close()

@@ -42,6 +42,7 @@ class Window(QMainWindow):
 
         self.rail.chosen.connect(self.show_page)
         session.page_requested.connect(self.show_page)
+        session.leaving.connect(self._leave_project)
         session.project_changed.connect(self._on_project_changed)
         session.failed.connect(self._report)
         session.warned.connect(self.banner.say)
@@ -87,7 +88,8 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._remembers_layout:
             preferences().setValue("geometry", self.saveGeometry())
-        for name in list(self.pages):
+        # The page in front goes last, or each of the others would come forward and start its jobs.
+        for name in sorted(self.pages, key=lambda name: self.pages[name] is self.page):
             self._drop_page(name)
         self.session.shut_down()
 
@@ -111,6 +113,8 @@ class Window(QMainWindow):
         self.setWindowTitle(f"{project.path.stem} – CrowdStudio" if project else "CrowdStudio")
         self.banner.clear()
         self._relinking_offered = False
+
+    def _leave_project(self) -> None:
         self.show_page("start")
         for name in [name for name, page in self.pages.items() if page.needs_project]:
             self._drop_page(name)

@@ -60,7 +60,8 @@ def test_random_use_breaks_nothing(app):
     app.window.close()
     assert app.session.jobs.idle
     for thread in set(threading.enumerate()) - threads:
-        if thread.name.startswith("encoder"):
+        # A QThread that has run Python leaves a dummy behind, which cannot be joined.
+        if not thread.name.startswith("Dummy"):
             thread.join(5)
             assert not thread.is_alive()
     for path in projects:

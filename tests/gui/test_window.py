@@ -190,3 +190,19 @@ def test_the_theme_can_be_chosen(app):
     assert theme.dark
     app.window.menus.actions["Light theme"].trigger()
     assert app.window.grab().toImage().pixelColor(40, 600).name() == "#ffffff"
+
+
+def test_work_that_a_page_starts_as_its_project_closes_is_dropped(app):
+    app.open()
+    app.session.go("whatif")
+    started, results = [], []
+
+    def last_wish():
+        # As when a number box loses the focus, and reports what was typed in it.
+        app.session.jobs.start("last wish", lambda _: "late", results.append)
+        started.append(True)
+
+    app.window.page.destroyed.connect(last_wish)
+    app.session.close()
+    app.settle()
+    assert started and not results
