@@ -3,24 +3,21 @@
 python -m benchmarks.asking_speed
 """
 
-import os
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
 
 from benchmarks.large_case import large_case
-from benchmarks.window import after, run_until, show
+from benchmarks.window import after, run_until, running_window, scratch_home, show
 from crowdstudio.active.loop import suggest
 from crowdstudio.active.market import Market
 from crowdstudio.active.run import Origin
 from crowdstudio.active.strategies import make_strategy
 from crowdstudio.data import AnswerLog, Study
-from crowdstudio.gui.launch import preload, settle, smooth_running
+from crowdstudio.gui.launch import settle
 from crowdstudio.gui.pages.ask import AskPage
 from crowdstudio.gui.window import Window
 from crowdstudio.models import make_model
@@ -88,22 +85,14 @@ def stalls(page: AskPage, folder: Path) -> None:
 
 
 def main() -> None:
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    _app = QApplication([])
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        os.environ["CROWDSTUDIO_HOME"] = str(folder / "home")
+    with scratch_home() as folder:
         usual = fitted_project(folder / "usual.crowd", large_case(10_000, 100))
         large = fitted_project(folder / "large.crowd", large_case())
-        with smooth_running():
-            window = Window()
-            window.show()
-            preload(window)
+        with running_window() as window:
             page = opened(window, usual)
             for origin in Origin:
                 next_suggestion(page, origin)
             stalls(opened(window, large), folder)
-            window.close()
 
 
 if __name__ == "__main__":

@@ -4,13 +4,15 @@ python -m benchmarks.window [--items 100000] [--steps 2000] [--keep FOLDER]
 """
 
 import argparse
+import multiprocessing
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,6 +39,42 @@ from PySide6.QtWidgets import QApplication
 QApplication.exec = lambda: (QApplication.processEvents(), os._exit(0))
 main([])
 """
+
+
+@contextmanager
+def scratch_home(keep: Path | None = None) -> Iterator[Path]:
+    """A folder for projects and for the window's preferences."""
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = keep or Path(scratch)
+        os.environ["CROWDSTUDIO_HOME"] = str(folder / "home")
+        yield folder
+
+
+@contextmanager
+def running_window() -> Iterator[Window]:
+    """The window, set up as the app sets it up."""
+    _app = QApplication([])
+    with smooth_running():
+        window = Window()
+        window.show()
+        window.activateWindow()
+        preload(window)
+        settle(window.session)
+        yield window
+        window.close()
+
+
+def fresh_project(folder: Path, n_items: int) -> Path:
+    """A copy of the kept project. Another process makes that, so its memory is not counted."""
+    original = folder / f"{n_items}.crowd"
+    if not original.exists():
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            pool.apply(make_project, (original, n_items))
+    path = Path(shutil.copy(original, folder / "measured.crowd"))
+    with path.open("r+b") as copy:
+        os.fsync(copy.fileno())  # or the first decision would wait for all of it
+    return path
 
 
 def make_project(path: Path, n_items: int) -> None:
@@ -169,26 +207,13 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=2_000)
     parser.add_argument("--keep", type=Path, help="where to keep the project between runs")
     options = parser.parse_args()
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = options.keep or Path(scratch)
-        os.environ["CROWDSTUDIO_HOME"] = str(folder / "home")
-        original = folder / f"{options.items}.crowd"
-        if not original.exists():
-            make_project(original, options.items)
-        path = Path(shutil.copy(original, folder / "measured.crowd"))
+    with scratch_home(options.keep) as folder:
+        path = fresh_project(folder, options.items)
         measure_start()
-        _app = QApplication([])
-        with smooth_running():
-            window = Window()
-            window.show()
-            window.activateWindow()
-            preload(window)
-            settle(window.session)
+        with running_window() as window:
             measure_images(window, path)
             measure_pages(window)
             measure_review(window, options.steps)
-            window.close()
 
 
 if __name__ == "__main__":

@@ -4,8 +4,6 @@ python -m benchmarks.workers_window [--items 10000] [--keep FOLDER]
 """
 
 import argparse
-import os
-import tempfile
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -13,11 +11,10 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
 
-from benchmarks.window import make_project, run_until
+from benchmarks.window import fresh_project, run_until, running_window, scratch_home
 from crowdstudio.analysis.scenario import Scenario
-from crowdstudio.gui.launch import preload, settle, smooth_running
+from crowdstudio.gui.launch import settle
 from crowdstudio.gui.pages import PAGES
 from crowdstudio.gui.pages.whatif import WhatIfPage
 from crowdstudio.gui.pages.workers import WorkersPage
@@ -88,26 +85,14 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=10_000)
     parser.add_argument("--keep", type=Path, help="where to keep the project between runs")
     options = parser.parse_args()
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = options.keep or Path(scratch)
-        os.environ["CROWDSTUDIO_HOME"] = str(folder / "home")
-        path = folder / f"{options.items}.crowd"
-        if not path.exists():
-            make_project(path, options.items)
-        _app = QApplication([])
-        with smooth_running():
-            window = Window()
-            window.show()
-            preload(window)
-            window.session.open(path)
-            settle(window.session)
-            run_until(lambda: len(window.pages) == len(PAGES))
-            titles = "Takes", "in CPU", "Stall", "in CPU"
-            print(f"{'Milliseconds':<28}", *(f"{title:>12}" for title in titles))
-            workers(window)
-            what_if(window)
-            window.close()
+    with scratch_home(options.keep) as folder, running_window() as window:
+        window.session.open(fresh_project(folder, options.items))
+        settle(window.session)
+        run_until(lambda: len(window.pages) == len(PAGES))
+        titles = "Takes", "in CPU", "Stall", "in CPU"
+        print(f"{'Milliseconds':<28}", *(f"{title:>12}" for title in titles))
+        workers(window)
+        what_if(window)
 
 
 if __name__ == "__main__":

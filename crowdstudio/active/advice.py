@@ -12,7 +12,7 @@ from crowdstudio.active.loop import suggest
 from crowdstudio.active.market import typical_price
 from crowdstudio.active.pool import Pool
 from crowdstudio.active.queries import Query
-from crowdstudio.active.questions import label_names
+from crowdstudio.active.questions import item_numbers, label_names
 from crowdstudio.active.run import Origin
 from crowdstudio.active.walk import Walk
 from crowdstudio.data import Bools, Floats, Ints
@@ -166,6 +166,6 @@ def _how_often(chance: float) -> str:
 
 def _looked_up(walk: Walk, query: Query) -> tuple[Prospects, int, Bools]:
     dataset = walk.dataset
-    prospects = Prospects.of(walk, dataset.items.index(query.item))
+    prospects = Prospects.of(walk, int(item_numbers([query.item], dataset)[0]))
     asked = np.array([label in query.labels for label in dataset.labels])
     return prospects, dataset.workers.index(query.worker), asked

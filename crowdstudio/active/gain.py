@@ -4,6 +4,7 @@ The score of a query is the mutual information between each label and the worker
 over the labels asked, per unit of cost. A batch is filled greedily from a shortlist.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -186,18 +187,17 @@ def _take_greedily(outlook: Outlook, pairs: Pairs, count: int, progress: Progres
         )
 
         pairs.open[row, asked], bits[row, asked] = False, 0
-        rows = of_item[item]
+        rows = of_item(item)
         new_totals = outlook.total(pairs.items[rows], bits[rows])
         totals[rows] = np.where(pairs.open[rows].any(axis=1), new_totals, -np.inf)
         hired, hired_before = pool.can_hire(), hired
-        rows = np.concatenate([rows, of_worker[worker]])
+        rows = np.concatenate([rows, of_worker(worker)])
         if (hired != hired_before).any():
             rows = np.arange(len(scores))
         workers = pairs.workers[rows]
         scores[rows] = np.where(hired[workers], totals[rows] * outlook.appeal(workers), -np.inf)
 
 
-def _rows_by(numbers: Ints) -> dict[int, Ints]:
-    order = np.argsort(numbers, kind="stable")
-    distinct, starts = np.unique(numbers[order], return_index=True)
-    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=True))
+def _rows_by(numbers: Ints) -> Callable[[int], Ints]:
+    order, starts = np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers + 1))
+    return lambda number: order[starts[number] : starts[number + 1]]

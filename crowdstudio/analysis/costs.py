@@ -1,10 +1,17 @@
 """What answers cost."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from crowdstudio.data import Dataset, Floats, Terms
+
+
+class Bill(NamedTuple):
+    by_answer: Floats  # (answers,)
+    by_worker: Floats  # (workers,)
+    is_money: bool  # or else a count of answers
 
 
 def known_prices(dataset: Dataset, terms: Mapping[str, Terms]) -> Floats:
@@ -14,8 +21,10 @@ def known_prices(dataset: Dataset, terms: Mapping[str, Terms]) -> Floats:
     return np.where(np.isnan(prices), dataset.answers.price, prices)
 
 
-def answer_prices(dataset: Dataset, terms: Mapping[str, Terms]) -> Floats:
-    """The same with no gaps: an unknown price is the median of the known, or 1 if none is."""
+def bill_for(dataset: Dataset, terms: Mapping[str, Terms]) -> Bill:
+    """An unknown price is the median of the known, or 1 if none is."""
     prices = known_prices(dataset, terms)
     unknown = np.isnan(prices)
-    return np.where(unknown, 1.0 if unknown.all() else np.median(prices[~unknown]), prices)
+    prices[unknown] = 1.0 if unknown.all() else np.median(prices[~unknown])
+    by_worker = np.bincount(dataset.answers.worker, prices, dataset.n_workers).astype(float)
+    return Bill(prices, by_worker, not unknown.all())

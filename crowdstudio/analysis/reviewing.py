@@ -5,7 +5,6 @@ import numpy as np
 from crowdstudio.analysis.queues import for_label
 from crowdstudio.data import Bools, Dataset, Features, Ints, Source
 from crowdstudio.models import Fit
-from crowdstudio.models.neighbours import nearest_among
 from crowdstudio.models.projection import reduced
 
 _COMPONENTS = 64
@@ -17,10 +16,12 @@ def similar_items(features: Features, item: int, count: int) -> Ints:
     if not features.known[item]:
         return np.zeros(0, np.int32)
     points = reduced(features, _COMPONENTS)[1]
-    known = np.flatnonzero(features.known)
-    pool = points if len(known) == len(points) else points[known]
-    found = known[nearest_among(pool, points[item : item + 1], count + 1)[0]]
-    return found[found != item][:count]
+    half_norms = features.derived("half norms", lambda: np.einsum("nd,nd->n", points, points) / 2)
+    distances = np.where(features.known, half_norms - points @ points[item], np.inf)
+    distances[item] = np.inf
+    found = np.argpartition(distances, min(count, len(points) - 1))[:count]
+    found = found[np.isfinite(distances[found])]
+    return found[np.argsort(distances[found])]
 
 
 def with_call(fit: Fit, dataset: Dataset, label: int, called: bool) -> Ints:

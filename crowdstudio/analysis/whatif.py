@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crowdstudio.analysis.audit import audit_truth, audited_items, without_decisions_on
-from crowdstudio.analysis.costs import answer_prices, known_prices
+from crowdstudio.analysis.costs import Bill, bill_for
 from crowdstudio.analysis.metrics import label_scores, macro_f1
 from crowdstudio.analysis.scenario import Scenario, TeamError
 from crowdstudio.analysis.scorecards import Scorecards, scorecards
@@ -81,6 +81,7 @@ class WhatIf:
         self._yardstick = Yardstick(whole, self.dataset)
         self._testimony = Testimony(whole, self.dataset)
         self._truth = study.truth if study.truth and study.truth.values.any() else None
+        self._last_bill: tuple[dict[str, Terms], Bill] | None = None
         self._blind: tuple[Dataset, Fit] | None = None
         if self._truth is None and (audit := audit_truth(self.dataset)).values.any():
             # Audited items must be scored by fits that never saw their decisions.
@@ -113,7 +114,7 @@ class WhatIf:
             team=tuple(name for name in dataset.workers if name not in scenario.without),
             kept=kept,
             fit=fit,
-            cost=float(self.prices(scenario)[kept].sum()),
+            cost=float(self._bill(scenario).by_answer[kept].sum()),
             unanswered=int((np.bincount(dataset.answers.item, kept, dataset.n_items) == 0).sum()),
             changed=np.flatnonzero(flips.any(axis=1)),
             gained=(flips & fit.calls).sum(axis=0),
@@ -165,21 +166,21 @@ class WhatIf:
         """The estimated F1 (workers,) that is lost if one worker alone leaves the whole crowd."""
         return marginal_worth(self._testimony, self._yardstick.fit, progress)
 
-    def prices(self, scenario: Scenario) -> Floats:
-        """Each answer's price. Where no price at all is known, every answer costs 1."""
-        return answer_prices(self.dataset, self._terms(scenario))
-
     def costs(self, scenario: Scenario) -> Floats:
         """What all of each worker's answers cost. Shape (workers,)."""
-        workers = self.dataset.answers.worker
-        return np.bincount(workers, self.prices(scenario), self.dataset.n_workers).astype(float)
+        return self._bill(scenario).by_worker
 
     def priced(self, scenario: Scenario) -> bool:
         """Whether costs are money, and not a count of answers."""
-        return not np.isnan(known_prices(self.dataset, self._terms(scenario))).all()
+        return self._bill(scenario).is_money
 
-    def _terms(self, scenario: Scenario) -> dict[str, Terms]:
-        return {**self.study.terms, **{name: Terms(each) for name, each in scenario.prices.items()}}
+    def _bill(self, scenario: Scenario) -> Bill:
+        """The last one is kept, since prices change far less often than teams."""
+        terms = {**self.study.terms, **{name: Terms(p) for name, p in scenario.prices.items()}}
+        last = self._last_bill
+        if last is None or last[0] != terms:
+            last = self._last_bill = terms, bill_for(self.dataset, terms)
+        return last[1]
 
     def _by_value(self, costs: Floats, budget: float, progress: Progress) -> list[int]:
         posterior = self._yardstick.fit.posterior

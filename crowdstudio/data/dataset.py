@@ -1,9 +1,9 @@
 """Everything that a model may see."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,6 +15,11 @@ from crowdstudio.data.limits import check_size
 from crowdstudio.data.log import AnswerLog
 from crowdstudio.data.names import in_natural_order
 from crowdstudio.data.tally import Tally
+
+T = TypeVar("T")
+
+# Each decision makes a new dataset around the same answers, which need no counting again.
+_COUNTS: WeakKeyDictionary[Answers, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,17 +75,24 @@ class Dataset:
         """(items, labels), the shape of a posterior."""
         return self.n_items, self.n_labels
 
-    @cached_property
+    @property
     def tally(self) -> Tally:
-        return Tally(self.answers, self.n_items, self.n_workers)
+        return self._counted("tally", lambda: Tally(self.answers, self.n_items, self.n_workers))
 
-    @cached_property
+    @property
     def answers_per_item(self) -> Ints:
-        return np.bincount(self.answers.item, minlength=self.n_items)
+        return self._counted("item", lambda: np.bincount(self.answers.item, None, self.n_items))
 
-    @cached_property
+    @property
     def answers_per_worker(self) -> Ints:
-        return np.bincount(self.answers.worker, minlength=self.n_workers)
+        workers = self.answers.worker
+        return self._counted("worker", lambda: np.bincount(workers, None, self.n_workers))
+
+    def _counted(self, name: str, count: Callable[[], T]) -> T:
+        kept, key = _COUNTS.setdefault(self.answers, {}), (name, self.n_items, self.n_workers)
+        if key not in kept:
+            kept[key] = count()
+        return kept[key]
 
     def rows_of(self, item: int) -> slice:
         """The rows of `answers` that are about one item."""

@@ -7,16 +7,17 @@ import numpy as np
 
 from crowdstudio.data.arrays import Array, Ints
 
-_DIGITS = re.compile(r"[0-9]+")
+_DIGITS = re.compile(r"([0-9]+)")
 
 
 def in_natural_order(names: Iterable[str]) -> tuple[str, ...]:
     """The distinct names, with `2.jpg` before `10.jpg`, whatever order they came in."""
-    return tuple(sorted(set(names), key=lambda name: (_DIGITS.sub(_padded, name.casefold()), name)))
-
-
-def _padded(number: re.Match[str]) -> str:
-    return number[0].zfill(20)
+    distinct = sorted(dict.fromkeys(names))
+    # One pass over all the names is several times faster than one for each.
+    parts = _DIGITS.split("\0".join(name.replace("\0", "") for name in distinct).casefold())
+    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
+    keys = "".join(parts).split("\0")
+    return tuple(distinct[place] for place in sorted(range(len(distinct)), key=keys.__getitem__))
 
 
 def positions(names: Sequence[str], among: Sequence[str]) -> Ints:

@@ -9,9 +9,10 @@ from crowdstudio.errors import CrowdStudioError, InputError
 from crowdstudio.files import written_whole
 from crowdstudio.formats.escaping import escaped, unescaped
 from crowdstudio.formats.file import file_at
-from crowdstudio.formats.intake import Intake, counted, some
+from crowdstudio.formats.intake import Intake, some
 from crowdstudio.formats.table import Table
 from crowdstudio.progress import Progress, silent
+from crowdstudio.words import counted
 
 _VERDICT_COLUMNS = ("Approve", "Reject")
 

@@ -19,9 +19,9 @@ from crowdstudio.export.folders import ImageNames, folder_written_whole
 from crowdstudio.export.jsonfiles import write_json_list
 from crowdstudio.export.tables import utf8
 from crowdstudio.formats.escaping import escaped
-from crowdstudio.formats.intake import counted
 from crowdstudio.formats.platforms.forms import QUERY_FIELD
 from crowdstudio.shipped import RESOURCES
+from crowdstudio.words import counted
 
 _MARKUP = {ord(sign): f"\\u{ord(sign):04x}" for sign in "<>&'"}
 _RESERVED_ON_WINDOWS = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")

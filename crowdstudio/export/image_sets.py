@@ -7,8 +7,8 @@ from crowdstudio.errors import CrowdStudioError
 from crowdstudio.export.folders import copy_files, folder_written_whole
 from crowdstudio.export.jsonfiles import json_bytes, write_json_lines
 from crowdstudio.export.subject import Notes, Record, Subject
-from crowdstudio.formats.intake import counted
 from crowdstudio.progress import Progress, Step
+from crowdstudio.words import counted
 
 
 def write_hugging_face(path: Path, subject: Subject, progress: Progress) -> Notes:

@@ -27,9 +27,9 @@ from crowdstudio.export.subject import Notes, Subject
 from crowdstudio.export.tables import output, utf8
 from crowdstudio.features.layout import map_points, refined_layout
 from crowdstudio.features.pixels import open_image
-from crowdstudio.formats.intake import counted
 from crowdstudio.progress import Progress, Step
 from crowdstudio.shipped import RESOURCES
+from crowdstudio.words import counted
 
 _MOST_MAPS = 16
 _MAP_SIZE = 320

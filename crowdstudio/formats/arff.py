@@ -13,8 +13,9 @@ from crowdstudio.data.limits import MAX_CELLS, check_size
 from crowdstudio.errors import InputError
 from crowdstudio.formats.cells import amount
 from crowdstudio.formats.file import File, file_at
-from crowdstudio.formats.intake import FeatureRows, Reading, Understood, counted, quoted, some
+from crowdstudio.formats.intake import FeatureRows, Reading, Understood, quoted, some
 from crowdstudio.formats.markup import branches
+from crowdstudio.words import counted
 
 NAME = "arff"
 _TOKEN = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

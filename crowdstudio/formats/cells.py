@@ -17,6 +17,7 @@ import numpy as np
 from crowdstudio.data.limits import MAX_NESTING
 from crowdstudio.formats.escaping import unescaped
 
+_NEEDS_JSON = re.compile(r"[|;,\n]|^[\[{(]")
 _STRINGS = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _INVISIBLE = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
 _SEPARATORS = "|\n;,"
@@ -160,7 +161,7 @@ def listed(cell: str) -> tuple[str, ...] | None:
 
 def joined_labels(labels: Sequence[str]) -> str:
     """One cell that `split_labels` reads back as exactly these labels."""
-    if any(re.search(r"[|;,\n]|^[\[{(]", label) for label in labels):
+    if any(map(_NEEDS_JSON.search, labels)):
         return json.dumps(list(labels), ensure_ascii=False)
     return "|".join(labels)
 

@@ -17,8 +17,9 @@ from crowdstudio.formats.arff import is_arff, read_arff
 from crowdstudio.formats.cells import amount, cleaned, sign
 from crowdstudio.formats.columns import fitting, is_total
 from crowdstudio.formats.file import File, check_bytes, file_at
-from crowdstudio.formats.intake import FeatureRows, Intake, counted, quoted, some
+from crowdstudio.formats.intake import FeatureRows, Intake, quoted, some
 from crowdstudio.formats.table import Table
+from crowdstudio.words import counted
 
 _CELLS_PER_BLOCK = 200_000
 _GROUPING = {

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from crowdstudio.data import AnswerLog, Floats
 from crowdstudio.errors import InputError
 from crowdstudio.progress import Progress, Step, silent
+from crowdstudio.words import counted
 
 
 @dataclass
@@ -90,10 +91,6 @@ class ChoiceNeeded(InputError):
     def __init__(self, understood: Understood, problem: str, remedy: str) -> None:
         super().__init__(understood.file, problem, remedy)
         self.understood = understood
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def quoted(text: str) -> str:

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
-    QProgressBar,
     QRadioButton,
     QWidget,
 )
@@ -23,11 +22,11 @@ from crowdstudio.export.targets import TARGETS, export
 from crowdstudio.gui.dialogs import ask_folder, ask_save_path
 from crowdstudio.gui.export_verdicts import VerdictsPanel
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.theme import icon
 from crowdstudio.gui.widgets.basics import (
     Button,
     Card,
+    ProgressBar,
     TextRole,
     boxed,
     column,
@@ -38,6 +37,7 @@ from crowdstudio.gui.widgets.basics import (
 )
 from crowdstudio.progress import Progress, Step
 from crowdstudio.project.exporting import project_subject
+from crowdstudio.words import counted
 
 _JOB = "export dialog"
 _SYMBOLS = {
@@ -73,7 +73,7 @@ class ExportDialog(QDialog):
             item.setSizeHint(QSize(0, 34))
             self.formats.addItem(item)
         self._card = self._options_card()
-        self._bar = named(QProgressBar(), "Progress")
+        self._bar = ProgressBar("Progress")
         self.open_button = Button("Open", self._open_written, symbol="arrow-square-out")
         self.close_button = Button("Close", self._stop_or_close)
         self.export_button = Button("Export…", self._export, role="primary")
@@ -201,8 +201,7 @@ class ExportDialog(QDialog):
         self._on_step(Step("Exporting"))
 
     def _on_step(self, step: Step) -> None:
-        self._bar.setRange(0, int(step.total))
-        self._bar.setValue(int(step.done))
+        self._bar.show_step(step)
         self._say(f"{step.stage}…", "muted")
 
     def _on_done(self, result: tuple[Path, Notes]) -> None:

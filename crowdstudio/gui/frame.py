@@ -3,17 +3,18 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar, QToolButton
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStatusBar, QToolButton
 
 from crowdstudio.gui.pages import PAGES
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted, escaped
+from crowdstudio.gui.text import escaped
 from crowdstudio.gui.theme import icon, theme
 from crowdstudio.gui.widgets.basics import (
     MARGIN,
     Button,
     Choice,
     ElidedLabel,
+    ProgressBar,
     column,
     label,
     named,
@@ -21,8 +22,8 @@ from crowdstudio.gui.widgets.basics import (
     set_role,
 )
 from crowdstudio.models import MODEL_NAMES, model_class
-from crowdstudio.progress import Step
 from crowdstudio.project.fitting import ModelChoice
+from crowdstudio.words import counted
 
 
 class Rail(QFrame):
@@ -55,19 +56,6 @@ class Rail(QFrame):
             button.setIcon(icon(PAGES[name].symbol))
 
 
-def _progress_bar(name: str) -> QProgressBar:
-    bar = named(QProgressBar(textVisible=False), name)
-    bar.setFixedWidth(130)
-    return bar
-
-
-def _show_step(bar: QProgressBar, step: Step | None) -> None:
-    known = step is not None and step.total > 0
-    bar.setMaximum(1000 if known else 0)
-    if step and known:
-        bar.setValue(int(1000 * step.done / step.total))
-
-
 class TopBar(QFrame):
     """The project, the model, and how the fit stands."""
 
@@ -78,7 +66,7 @@ class TopBar(QFrame):
         self.project = ElidedLabel("", "heading")
         self.state = ElidedLabel("", "muted")
         self.state.setMaximumWidth(420)
-        self.progress = _progress_bar("Progress of the fit")
+        self.progress = ProgressBar("Progress of the fit", 130)
         self.model = Choice("Model", width=18)
         self.settings = Button("", show_settings, symbol="sliders-horizontal", tip="Model settings")
         self.fit = Button("Fit", self._fit_or_cancel, tip="Fit from scratch (F5), or cancel")
@@ -91,7 +79,7 @@ class TopBar(QFrame):
         self.model.activated.connect(self._choose_model)
         session.study_changed.connect(self._show_state)
         session.fitter.changed.connect(self._show_state)
-        session.fitter.stepped.connect(lambda step: _show_step(self.progress, step))
+        session.fitter.stepped.connect(self.progress.show_step)
         self._show_state()
 
     def _show_state(self) -> None:
@@ -183,7 +171,7 @@ class JobStatus(QStatusBar):
         self._jobs = session.jobs
         self.setFixedHeight(26)
         self.title = label("", "muted")
-        self.progress = _progress_bar("Progress of the background job")
+        self.progress = ProgressBar("Progress of the background job", 130)
         self.cancel = Button("Stop", self._cancel, role="quiet", tip="Stop this job")
         self.cancel.setStyleSheet("padding: 0 8px;")
         for widget in (self.title, self.progress, self.cancel):
@@ -203,7 +191,7 @@ class JobStatus(QStatusBar):
             if job.seconds_left and job.seconds_left > 45:
                 text += f", about {counted(round(job.seconds_left / 60), 'minute')} left"
             self.title.setText(text + (f" (and {others} more)" if others else ""))
-            _show_step(self.progress, job.step)
+            self.progress.show_step(job.step)
 
     def _cancel(self) -> None:
         for job in self._jobs.shown[-1:]:

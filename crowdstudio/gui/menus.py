@@ -12,9 +12,10 @@ from crowdstudio.gui.dialogs import ask_folder, ask_open_path, ask_save_path
 from crowdstudio.gui.pages import PAGES
 from crowdstudio.gui.preferences import preferences, recent_projects
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted, literal
+from crowdstudio.gui.text import literal
 from crowdstudio.gui.theme import MODES, theme
 from crowdstudio.project.project import Project
+from crowdstudio.words import counted
 
 _Key = QKeySequence.StandardKey
 

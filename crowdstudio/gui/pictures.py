@@ -15,7 +15,7 @@ from crowdstudio.progress import Progress
 THUMBNAIL = 288
 LARGE = 2048
 
-_BUDGET = 256 * 2**20  # bytes
+_BUDGET = 160 * 2**20  # bytes
 _OVERHEAD = 16 * 2**10  # bytes charged for any entry, so that tiny pictures cannot pile up
 _BACKLOG = 256
 _BATCH = 8

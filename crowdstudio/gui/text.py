@@ -17,11 +17,6 @@ def shortened(text: str, length: int = 24) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def counted(count: int, noun: str) -> str:
-    """`1 item`, `2,000 items`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def percent(chance: float) -> str:
     """Never rounds a doubt away: only 0 and 1 show as 0% and 100%."""
     if 0 < chance < 0.005:

@@ -1,10 +1,12 @@
 """Nearest neighbours: exact for thousands of points, approximate and near-linear for more."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 import numpy as np
 
 from crowdstudio.data import Floats, Ints
+from crowdstudio.models.cores import parallel_map
 from crowdstudio.progress import Progress, Step, silent
 
 _EXACT_UP_TO = 6000
@@ -87,19 +89,25 @@ def _search_forest(points: Floats, k: int, progress: Progress) -> Ints:
     rng, outline = np.random.default_rng(0), _outline(points)
     found = np.empty((len(points), _TREES, k), np.int32)
     distances = np.empty((len(points), _TREES, k), np.float32)
-    done = 0
-    for tree in range(_TREES):
-        for leaf in _leaves(outline, max(_LEAF, 4 * k), rng):
-            members = points[leaf]
-            local, distances[leaf, tree] = _search(members, members, k, silent)
-            found[leaf, tree] = leaf[local]
-            done += len(leaf)
-            progress(Step(_STAGE, done, _TREES * len(points)))
-    best = np.empty((len(points), k), np.int32)
-    for start in range(0, len(points), _MERGED_AT_ONCE):
+    best, size = np.empty((len(points), k), np.int32), max(_LEAF, 4 * k)
+
+    def search(task: tuple[int, Ints]) -> int:
+        tree, leaf = task
+        members = points[leaf]
+        local, distances[leaf, tree] = _search(members, members, k, silent)
+        found[leaf, tree] = leaf[local]
+        return len(leaf)
+
+    def merge(start: int) -> None:
         rows = slice(start, start + _MERGED_AT_ONCE)
         best[rows] = _best_distinct(found[rows], distances[rows])
-        progress(Step(_STAGE, done, done))
+
+    tasks = ((tree, leaf) for tree in range(_TREES) for leaf in _leaves(outline, size, rng))
+    with parallel_map() as each:
+        for done in accumulate(each(search, tasks)):
+            progress(Step(_STAGE, done, _TREES * len(points)))
+        for _ in each(merge, range(0, len(points), _MERGED_AT_ONCE)):
+            progress(Step(_STAGE, done, done))
     return best
 
 

@@ -11,10 +11,10 @@ from crowdstudio.data import LogBuilder
 from crowdstudio.errors import CrowdStudioError
 from crowdstudio.export.batches import write_batch
 from crowdstudio.export.queries import write_queries_csv
-from crowdstudio.formats.intake import counted
 from crowdstudio.progress import Progress, silent
 from crowdstudio.project.project import Project
 from crowdstudio.project.state.history import Kind
+from crowdstudio.words import counted
 
 _KEY = "ask"  # of the documents that hold the runs, and of the setting that holds the defaults
 

@@ -8,12 +8,12 @@ import numpy as np
 from crowdstudio.data import Bools, Source, Study
 from crowdstudio.data.limits import check_size
 from crowdstudio.data.names import positions
-from crowdstudio.formats.intake import counted
 from crowdstudio.project.state.history import Change, Kind
 from crowdstudio.project.state.holdings import Holdings
 from crowdstudio.project.state.labels import EditError, LabelBook
 from crowdstudio.project.state.replay import Replay
 from crowdstudio.project.state.store import Store
+from crowdstudio.words import counted
 
 Group = tuple[str | Sequence[str], Mapping[str, bool | None]]
 

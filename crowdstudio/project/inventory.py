@@ -11,9 +11,10 @@ from crowdstudio.data.names import positions
 from crowdstudio.errors import CrowdStudioError, InputError
 from crowdstudio.files import user_folder
 from crowdstudio.formats.images import ImageMatches, match_images
-from crowdstudio.formats.intake import FeatureRows, Intake, counted, quoted, some
+from crowdstudio.formats.intake import FeatureRows, Intake, quoted, some
 from crowdstudio.formats.matching import match_names
 from crowdstudio.formats.spelling import renamed
+from crowdstudio.words import counted
 
 
 class Inventory:

@@ -8,7 +8,7 @@ from crowdstudio.data import AnswerLog, Dataset, Study
 from crowdstudio.formats.answers import read_answers
 from crowdstudio.formats.features import read_features, stacked
 from crowdstudio.formats.images import ImageMatches, numbered_images
-from crowdstudio.formats.intake import Intake, Reading, Understood, counted
+from crowdstudio.formats.intake import Intake, Reading, Understood
 from crowdstudio.formats.matching import is_web_address
 from crowdstudio.formats.spelling import folded, renamed, respelled
 from crowdstudio.formats.terms import read_terms
@@ -16,6 +16,7 @@ from crowdstudio.formats.verdicts import read_decisions, read_truth
 from crowdstudio.progress import Progress, silent
 from crowdstudio.project.inventory import Inventory
 from crowdstudio.project.verdicts import as_decisions, as_gold, as_truth, is_exclusive
+from crowdstudio.words import counted
 
 
 @dataclass(frozen=True)

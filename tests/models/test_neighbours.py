@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
 
 from crowdstudio.models import neighbours
 from crowdstudio.models.neighbours import nearest, nearest_among
@@ -47,3 +48,12 @@ def test_the_forest_finds_most_of_the_nearest_in_order(monkeypatch):
     assert (found[:, :, None] == true[:, None]).any(axis=2).mean() > 0.9
     distances = np.linalg.norm(points[found] - points[:, None], axis=2)
     assert (np.diff(distances, axis=1) > -1e-3).all()
+
+
+def test_the_forest_is_the_same_on_one_core_and_on_several(monkeypatch):
+    monkeypatch.setattr(neighbours, "_EXACT_UP_TO", 100)
+    found = []
+    for cores in (1, 3):
+        with threadpool_limits(cores):
+            found.append(nearest(cloud(3000), 5))
+    assert np.array_equal(*found)

@@ -5,11 +5,11 @@ from xml.etree.ElementTree import Element
 
 from crowdstudio.errors import InputError
 from crowdstudio.formats.file import File
-from crowdstudio.formats.intake import counted
 from crowdstudio.formats.markup import branches
 from crowdstudio.formats.platforms.export import Export
 from crowdstudio.formats.platforms.fields import Marks
 from crowdstudio.formats.platforms.forms import Forms
+from crowdstudio.words import counted
 
 _QUESTION = "tags"
 

@@ -14,10 +14,11 @@ from crowdstudio.data import AnswerLog, Answers
 from crowdstudio.data.limits import check_size
 from crowdstudio.formats.cells import cleaned, literal, name_of
 from crowdstudio.formats.file import File
-from crowdstudio.formats.intake import ChoiceNeeded, Reading, Understood, counted, some
+from crowdstudio.formats.intake import ChoiceNeeded, Reading, Understood, some
 from crowdstudio.formats.platforms.fields import Field, Marks
 from crowdstudio.formats.platforms.questions import Choice, cells_of, choices_named, offered
 from crowdstudio.formats.table import Numbering
+from crowdstudio.words import counted
 
 QUERY_FIELD = "crowdstudio_query"  # carried by the tasks that CrowdStudio exports
 _QUERY_QUESTION = "tags"

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QProgressBar,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -22,6 +23,7 @@ from PySide6.QtWidgets import (
 
 from crowdstudio.gui.text import escaped, literal
 from crowdstudio.gui.theme import icon, theme
+from crowdstudio.progress import Step
 
 W = TypeVar("W", bound=QWidget)
 B = TypeVar("B", bound=QBoxLayout)
@@ -30,6 +32,8 @@ TextRole = Literal[
 ]
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """A widget or a layout, perhaps with its stretch factor. None is empty space that stretches."""
+
+_BAR_STEPS = 1000
 
 GAP = 12
 MARGIN = 16
@@ -102,6 +106,25 @@ def label(text: str = "", role: TextRole = "", wrap: bool = False) -> QLabel:
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     return widget
+
+
+class ProgressBar(QProgressBar):
+    def __init__(self, name: str, width: int = 0) -> None:
+        super().__init__(textVisible=False)
+        self.setAccessibleName(name)
+        if width:
+            self.setFixedWidth(width)
+
+    def show_step(self, step: Step | None) -> None:
+        self.show_count(*((step.done, step.total) if step else (0, 0)))
+
+    def show_count(self, done: float, total: float) -> None:
+        """With a `total` of zero, the bar only shows that something is going on."""
+        # Qt would paint at once, and with the bar all that is waiting to be painted in the window.
+        self.setUpdatesEnabled(False)
+        self.setMaximum(_BAR_STEPS if total else 0)
+        self.setValue(round(_BAR_STEPS * min(done / total, 1)) if total else 0)
+        self.setUpdatesEnabled(True)
 
 
 class ElidedLabel(QLabel):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTransform
 
 from crowdstudio.data import Array, Floats
 
@@ -19,11 +19,13 @@ class Dots(pg.GraphicsObject):
         super().__init__()
         self._places: Floats = np.zeros((0, 2))
         self._shades: Array = np.zeros(0, np.uint32)
+        self._stamped: tuple[QTransform, QRectF, float, QPointF, QImage] | None = None
 
     def set_points(self, places: Floats, rgba: Array) -> None:
         """`places` (n, 2) and `rgba` bytes (n, 4). Later points cover earlier ones."""
         self._places = places
         self._shades = np.ascontiguousarray(rgba, np.uint8).view(np.uint32).ravel()
+        self._stamped = None
         self.update()
 
     def boundingRect(self) -> QRectF:
@@ -32,16 +34,23 @@ class Dots(pg.GraphicsObject):
     def paint(self, painter: QPainter, *_: Any) -> None:
         view, turn = self.getViewBox(), painter.transform()
         frame = turn.mapRect(view.viewRect())
+        painter.resetTransform()
+        ratio = painter.device().devicePixelRatioF()
+        if self._stamped and self._stamped[:3] == (turn, frame, ratio):
+            painter.drawImage(*self._stamped[3:])
+            return
         x = self._places[:, 0] * turn.m11() + turn.dx()
         y = self._places[:, 1] * turn.m22() + turn.dy()
         seen = (x > frame.left()) & (x < frame.right()) & (y > frame.top()) & (y < frame.bottom())
         x, y, shades = x[seen], y[seen], self._shades[seen]
         size = float(np.clip(0.42 * np.sqrt(frame.width() * frame.height() / (len(x) + 1)), 2, 10))
-        painter.resetTransform()
         if len(x) <= _MOST_DRAWN:
             _draw(painter, x, y, shades, size)
         else:
-            _stamp(painter, frame, x, y, shades, size)
+            corner = frame.topLeft() - QPointF(size, size) / 2
+            image = _stamp(frame, ratio, x, y, shades, size)
+            self._stamped = turn, frame, ratio, corner, image
+            painter.drawImage(corner, image)
 
 
 def _draw(painter: QPainter, x: Floats, y: Floats, shades: Array, size: float) -> None:
@@ -54,10 +63,7 @@ def _draw(painter: QPainter, x: Floats, y: Floats, shades: Array, size: float) -
         painter.drawPoints(list(map(QPointF, x[alike].tolist(), y[alike].tolist())))
 
 
-def _stamp(
-    painter: QPainter, frame: QRectF, x: Floats, y: Floats, shades: Array, size: float
-) -> None:
-    ratio = painter.device().devicePixelRatioF()
+def _stamp(frame: QRectF, ratio: float, x: Floats, y: Floats, shades: Array, size: float) -> QImage:
     across = max(2, round(size * ratio))
     width, height = (int(length * ratio) + across + 1 for length in frame.size().toTuple())
     corner = ((y - frame.top()) * ratio).astype(np.intp) * width
@@ -68,4 +74,4 @@ def _stamp(
     pixels[corner[:, None] + (rows * width + columns)[disc]] = shades[:, None]
     image = QImage(pixels.data, width, height, QImage.Format.Format_RGBA8888)
     image.setDevicePixelRatio(ratio)
-    painter.drawImage(frame.topLeft() - QPointF(size, size) / 2, image)
+    return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from crowdstudio.analysis.browse import labels_of_note, tied
 from crowdstudio.data import Dataset, Ints, Study
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted, percent
+from crowdstudio.gui.text import percent
 from crowdstudio.gui.widgets.answer_grid import AnswerGrid
 from crowdstudio.gui.widgets.bars import Bar, Bars
 from crowdstudio.gui.widgets.basics import ElidedLabel, boxed, column, label, scrolled
@@ -14,6 +14,7 @@ from crowdstudio.gui.widgets.heat_table import HeatTable
 from crowdstudio.gui.widgets.legend import Legend
 from crowdstudio.gui.widgets.picture import Picture
 from crowdstudio.models import Fit
+from crowdstudio.words import counted
 
 _MOST_LABELS = 10
 _STRONG = 3.0  # the push, in log odds, that gets the full colour

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from crowdstudio.data import AnswerLog, Features
 from crowdstudio.data.limits import check_size
-from crowdstudio.formats.intake import counted, some
+from crowdstudio.formats.intake import some
 from crowdstudio.progress import Progress
 from crowdstudio.project.sources import Loaded
 from crowdstudio.project.state.decided import verdict_arrays
@@ -15,6 +15,7 @@ from crowdstudio.project.state.holdings import Holdings
 from crowdstudio.project.state.ledger import log_arrays, single_answer
 from crowdstudio.project.state.replay import Replay
 from crowdstudio.project.state.store import Store
+from crowdstudio.words import counted
 
 
 def add_loaded(store: Store, replay: Replay, loaded: Loaded, progress: Progress) -> None:

@@ -10,9 +10,9 @@ from crowdstudio.active.walk import Walk
 from crowdstudio.export.batches import PLATFORMS
 from crowdstudio.gui.dialogs import ask_folder, ask_save_path
 from crowdstudio.gui.pages.ask.asker import Asker
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import Button, Choice, column, label, named, row
 from crowdstudio.project.asking import Order
+from crowdstudio.words import counted
 
 _FORMATS: dict[str | None, str] = {None: "A plain table (CSV)"}
 _FORMATS |= {key: platform.title for key, platform in PLATFORMS.items()}

@@ -4,11 +4,11 @@ import numpy as np
 
 from crowdstudio.active.advice import Advice
 from crowdstudio.gui.pages.ask.asker import Asker
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.theme import theme
 from crowdstudio.gui.widgets.basics import Card, label, named, set_role
 from crowdstudio.gui.widgets.legend import Legend
 from crowdstudio.gui.widgets.plots import Plot
+from crowdstudio.words import counted
 
 _MOST_DOTS = 30
 

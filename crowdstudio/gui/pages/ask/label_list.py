@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
@@ -16,6 +16,7 @@ from crowdstudio.gui.widgets.table import ROOT, Index, Role
 ASK, TICK, NAME, BAR = range(4)
 _TITLES = ("Ask", "Yes", "Label", "After a no · now · after a yes")
 _N_KEYS = 9
+_ROW = 26  # pixels
 
 
 class _Labels(QAbstractTableModel):
@@ -119,9 +120,10 @@ class LabelList(QTableView):
         self.setItemDelegateForColumn(BAR, _Reach(self))
         self.setShowGrid(False)
         self.setWordWrap(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(26)
+        self.verticalHeader().setDefaultSectionSize(_ROW)
         header = self.horizontalHeader()
         header.setMinimumSectionSize(30)
         header.setSectionsClickable(False)
@@ -129,6 +131,10 @@ class LabelList(QTableView):
         header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
         for column, width in ((ASK, 40), (TICK, 40), (BAR, 196)):
             header.resizeSection(column, width)
+
+    def sizeHint(self) -> QSize:
+        """No taller than a few labels need, which leaves the room to the picture or the map."""
+        return QSize(300, 34 + _ROW * min(len(self._model.order), 5))
 
     @property
     def ticked(self) -> Bools:
@@ -148,6 +154,7 @@ class LabelList(QTableView):
         model.ticked = model.ticked & advice.asked
         current = self.currentIndex().row(), self.currentIndex().column()
         model.endResetModel()
+        self.updateGeometry()
         self.setColumnHidden(TICK, not answering)
         if not is_new:
             self.setCurrentIndex(model.index(*current))

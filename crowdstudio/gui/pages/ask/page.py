@@ -37,7 +37,7 @@ class AskPage(Page):
         self.query, self.rivals = QueryCard(self.asker), RivalsCard(self.asker)
         self.last, self.curve = MoveCard(self.asker), CurveCard(self.asker)
         self.map = MapCard(self.asker)
-        self._left = column((self.query, 4), gap=GAP)
+        self._left = column(self.query, gap=GAP)
         self._middle = column((self.rivals, 1), self.last, gap=GAP)
         self._right = column((self.map, 6), (self.curve, 5), gap=GAP)
         widths = {boxed(self._left): 410, boxed(self._middle): 356, boxed(self._right): 370}

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QSpinBox
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSpinBox
 
 from crowdstudio.errors import CrowdStudioError
 from crowdstudio.gui.dialogs import ask_open_path
@@ -15,6 +15,7 @@ from crowdstudio.gui.widgets.basics import (
     Button,
     Card,
     Choice,
+    ProgressBar,
     boxed,
     column,
     label,
@@ -58,7 +59,7 @@ class SetupCard(Card):
         self.arms.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.repeats = named(QSpinBox(minimum=1, maximum=1000), "Repeats", "How often to draw anew")
         self.repeats.setKeyboardTracking(False)
-        self.bar = named(QProgressBar(), "Trials done")
+        self.bar = ProgressBar("Trials done")
         self.run_button = Button("Run", symbol="play", role="primary")
         self.run_button.setEnabled(False)
         self._answers_row = boxed(row((self.answers, 1), self.crowd_button))
@@ -102,8 +103,7 @@ class SetupCard(Card):
     def show_state(self, planned: Results | None, running: bool) -> None:
         self.planned = planned
         done, total = (len(planned.outcomes), len(planned.trials)) if planned else (0, 1)
-        self.bar.setRange(0, total)
-        self.bar.setValue(done)
+        self.bar.show_count(done, total)
         self.bar.setToolTip(f"{done:,} of {total:,} trials are done" if planned else "")
         text = "Stop" if running else "Done" if done == total else "Resume" if done else "Run"
         self.run_button.setText(text)

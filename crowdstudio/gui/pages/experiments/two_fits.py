@@ -7,7 +7,6 @@ from crowdstudio.data import Study
 from crowdstudio.errors import CrowdStudioError
 from crowdstudio.gui.pages.experiments.verdict_card import VerdictCard
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import (
     GAP,
     Button,
@@ -25,6 +24,7 @@ from crowdstudio.gui.widgets.gallery import Gallery
 from crowdstudio.lab.comparison import Comparison, compare
 from crowdstudio.models import MODEL_NAMES, Fit, make_model, model_class
 from crowdstudio.progress import Progress
+from crowdstudio.words import counted
 
 _CURRENT = "The current fit"
 _HOW_TO_READ = "Labels of the first only / the second only"

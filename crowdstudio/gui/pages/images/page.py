@@ -11,7 +11,6 @@ from crowdstudio.gui.pages.base import Page
 from crowdstudio.gui.pages.images.filter_bar import FilterBar
 from crowdstudio.gui.pages.images.map_card import MapCard
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import (
     GAP,
     MARGIN,
@@ -25,6 +24,7 @@ from crowdstudio.gui.widgets.basics import (
 )
 from crowdstudio.gui.widgets.gallery import Gallery
 from crowdstudio.gui.widgets.inspector import Inspector
+from crowdstudio.words import counted
 
 
 class ImagesPage(Page):

@@ -3,9 +3,9 @@
 from crowdstudio.analysis.summary import Summary
 from crowdstudio.data import Dataset
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import Button, Card, row
 from crowdstudio.gui.widgets.gallery import Gallery
+from crowdstudio.words import counted
 
 
 class NextCard(Card):

@@ -10,13 +10,13 @@ from crowdstudio.gui.pages.overview.next_card import NextCard
 from crowdstudio.gui.pages.overview.quality_card import QualityCard
 from crowdstudio.gui.scales import series_color
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import GAP, MARGIN, Card, Tile, column, label, row, scrolled
 from crowdstudio.gui.widgets.convergence import ConvergencePlot
 from crowdstudio.gui.widgets.heat_table import HeatTable
 from crowdstudio.gui.widgets.plots import Plot
 from crowdstudio.models import Fit
 from crowdstudio.project.fitting import project_thresholds
+from crowdstudio.words import counted
 
 _TILES = {
     "Items": "Everything there is to label",

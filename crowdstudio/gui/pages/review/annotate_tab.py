@@ -9,9 +9,9 @@ from crowdstudio.gui.pages.review.desk import Desk
 from crowdstudio.gui.pages.review.entry import Entry
 from crowdstudio.gui.preferences import preferences
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import label, row
 from crowdstudio.gui.widgets.empty import Need
+from crowdstudio.words import counted
 
 
 class AnnotateTab(Desk):

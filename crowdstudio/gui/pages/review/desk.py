@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QProgressBar, QStackedLayout
+from PySide6.QtWidgets import QStackedLayout
 
 from crowdstudio.data import Bools, Floats, Ints, Source
 from crowdstudio.data.names import positions
@@ -24,10 +24,10 @@ from crowdstudio.gui.widgets.basics import (
     Button,
     Card,
     ElidedLabel,
+    ProgressBar,
     boxed,
     column,
     label,
-    named,
     row,
 )
 from crowdstudio.gui.widgets.empty import EmptyState, Need
@@ -73,7 +73,7 @@ class Desk(Tab):
         self.picker, self.extras = Picker(), column()
         self.ticked = ElidedLabel("", "strong")
         self.accept = Button("Accept", self._accept, role="primary", tip="Enter")
-        self.progress, self.bar = ElidedLabel("", "muted"), named(QProgressBar(), "Progress")
+        self.progress, self.bar = ElidedLabel("", "muted"), ProgressBar("Progress")
         last = row((self.ticked, 1), self.accept)
         self.side = Card(
             "", (self.picker, 1), self.extras, last, self.bar, self.progress, margin=12
@@ -146,8 +146,7 @@ class Desk(Tab):
         self.catch_up()
 
     def set_progress(self, done: int, total: int, text: str) -> None:
-        self.bar.setRange(0, max(total, 1))
-        self.bar.setValue(min(done, total))
+        self.bar.show_count(done, max(total, 1))
         self.progress.setText(text)
 
     def _request_order(self) -> None:

@@ -14,9 +14,10 @@ from crowdstudio.data import Bools, Ints
 from crowdstudio.gui.pages.review.entry import ENTER
 from crowdstudio.gui.pages.review.tab import Tab
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted, percent, shortened
+from crowdstudio.gui.text import percent, shortened
 from crowdstudio.gui.widgets.basics import Button, Card, Choice, column, row
 from crowdstudio.gui.widgets.gallery import Gallery
+from crowdstudio.words import counted
 
 CALLED, NOT_CALLED, SELECTION = (
     "Have it, least sure first",

@@ -10,11 +10,11 @@ from crowdstudio.gui.pages.base import Page
 from crowdstudio.gui.pages.review.entry import Entry
 from crowdstudio.gui.pages.review.tab import Tab
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import GAP, Button, Card, Choice, label, named, row
 from crowdstudio.gui.widgets.empty import Need
 from crowdstudio.gui.widgets.table import Column, Table
 from crowdstudio.project.project import Project
+from crowdstudio.words import counted
 
 
 class LabelsTab(Tab):

@@ -15,11 +15,11 @@ from crowdstudio.gui.pages.review.picker import DIGITS
 from crowdstudio.gui.pages.review.recent import Recent
 from crowdstudio.gui.pages.review.similar import Similar
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.answer_grid import AnswerGrid
 from crowdstudio.gui.widgets.basics import Choice, label, row
 from crowdstudio.gui.widgets.empty import Need
 from crowdstudio.project.state.history import Change, Kind
+from crowdstudio.words import counted
 
 _WHOLE_QUEUES = {
     "Most likely wrong": queues.most_likely_wrong,

@@ -9,11 +9,12 @@ from crowdstudio.analysis.audit import Audit, ModelAudit, audited_items
 from crowdstudio.analysis.intervals import Interval
 from crowdstudio.gui.pages.review.tab import Tab
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted, literal
+from crowdstudio.gui.text import literal
 from crowdstudio.gui.widgets.basics import GAP, Button, Card, ElidedLabel, Tile, column, label, row
 from crowdstudio.gui.widgets.empty import Need
 from crowdstudio.gui.widgets.table import Column, Table
 from crowdstudio.project.auditing import project_audit
+from crowdstudio.words import counted
 
 _FIGURES = {
     "F1": "Precision and recall in one figure, over the calls on all labels.",

@@ -29,7 +29,8 @@ class Walk:
     @property
     def n_ahead(self) -> int:
         """How many items are still to come, counting the current one."""
-        return len(self.order) - int(np.isin(self.order, self._trail[: self._place]).sum())
+        behind = np.array(self._trail[: self._place], np.int32)
+        return len(self.order) - int(np.isin(self.order, behind, kind="table").sum())
 
     def has_shown(self, item: int) -> bool:
         return item in self._seen

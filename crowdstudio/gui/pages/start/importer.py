@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from crowdstudio.errors import CrowdStudioError, InputError
 from crowdstudio.formats.intake import ChoiceNeeded
@@ -17,7 +17,7 @@ from crowdstudio.gui.pages.start.picking import pick_files
 from crowdstudio.gui.pages.start.preview_panel import PreviewPanel
 from crowdstudio.gui.pages.start.reading_card import ReadingCard
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted, escaped, shortened
+from crowdstudio.gui.text import escaped, shortened
 from crowdstudio.gui.theme import theme
 from crowdstudio.gui.widgets.basics import (
     GAP,
@@ -25,15 +25,16 @@ from crowdstudio.gui.widgets.basics import (
     Button,
     Choice,
     ElidedLabel,
+    ProgressBar,
     column,
     label,
-    named,
     row,
     scrolled,
 )
 from crowdstudio.gui.widgets.empty import EmptyState, Need
 from crowdstudio.project.importing import add_files, create_project, suggested_path
 from crowdstudio.project.sources import Loaded
+from crowdstudio.words import counted
 
 
 class Importer(QWidget):
@@ -54,8 +55,7 @@ class Importer(QWidget):
         self._result.addWidget(self.empty)
         self._result.addWidget(self.panel)
         self._title = label("", "title")
-        self._progress = named(QProgressBar(textVisible=False), "Reading")
-        self._progress.setFixedWidth(160)
+        self._progress = ProgressBar("Reading", 160)
         self.target = Choice("Where the files go", width=22)
         self.target.activated.connect(lambda place: draft.set_adding(place == 1))
         self._where = ElidedLabel("", "muted")
@@ -131,10 +131,7 @@ class Importer(QWidget):
         draft, jobs = self.draft, self._session.jobs
         step = draft.step
         self._progress.setVisible(draft.busy)
-        self._progress.setMaximum(1000 if step and step.total else 0)
-        self._progress.setValue(
-            int(1000 * min(step.done / step.total, 1)) if step and step.total else 0
-        )
+        self._progress.show_step(step)
         writing = jobs.running("open") or jobs.running("commit")
         self.confirm.setEnabled(bool(draft.preview) and not draft.busy and not writing)
 

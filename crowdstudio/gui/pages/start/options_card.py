@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit
 
 from crowdstudio.gui.pages.start.draft import Draft
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import Card, Choice, named
+from crowdstudio.words import counted
 
 _ENCODERS = {"dinov2": "DINOv2: best, 85 MB once", "builtin": "Built in: no download"}
 _EXCLUSIVE = (None, True, False)

@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
 from crowdstudio.gui.pages.start.strip import Strip
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.bars import Bar, Bars
 from crowdstudio.gui.widgets.basics import (
     GAP,
@@ -19,6 +18,7 @@ from crowdstudio.gui.widgets.basics import (
 )
 from crowdstudio.gui.widgets.table import Column, Table
 from crowdstudio.project.importing import AnswerRow, Preview
+from crowdstudio.words import counted
 
 _MOST_BARS = 200
 _NO_LABELS = (

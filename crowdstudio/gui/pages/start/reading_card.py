@@ -8,8 +8,9 @@ from crowdstudio.formats.answers import FORMATS
 from crowdstudio.formats.intake import Question, Understood
 from crowdstudio.formats.plain import LAYOUTS
 from crowdstudio.gui.pages.start.draft import Draft
-from crowdstudio.gui.text import counted, literal, shortened
+from crowdstudio.gui.text import literal, shortened
 from crowdstudio.gui.widgets.basics import Card, Choice, ElidedLabel, column, label, named
+from crowdstudio.words import counted
 
 # Each role's title, and what it means to have no column for it.
 _ROLES = {

@@ -5,12 +5,12 @@ from PySide6.QtWidgets import QWidget
 
 from crowdstudio.analysis.whatif import Outcome, WhatIf
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.theme import color
 from crowdstudio.gui.widgets.basics import GAP, Button, Card, Tile, row, set_role
 from crowdstudio.gui.widgets.gallery import Gallery
 from crowdstudio.gui.widgets.item_map import ItemMap
 from crowdstudio.gui.widgets.table import Column, Table
+from crowdstudio.words import counted
 
 CHANGE = "{:+z.3f}"
 ESTIMATE_TIP = (
@@ -108,8 +108,11 @@ class Flips(Card):
         self.review.setEnabled(len(outcome.changed) > 0)
         self.title.setText(f"Labels change on {counted(len(outcome.changed), 'image')}")
         tones = [color(tone).getRgb() for tone in ("outline", "no")]
-        marked = (before != after).any(axis=1)
-        self.map.set_colors(np.array(tones, np.uint8)[marked.astype(int)], np.argsort(marked))
+        marked = np.zeros(len(before), bool)
+        marked[outcome.changed] = True
+        self.map.set_colors(
+            np.array(tones, np.uint8)[marked.astype(int)], np.argsort(marked, kind="stable")
+        )
 
     def _point_at(self, item: int) -> None:
         self.gallery.set_current(item)

@@ -10,10 +10,10 @@ from PySide6.QtCore import Signal
 from crowdstudio.analysis.scenario import Scenario
 from crowdstudio.analysis.whatif import Outcome, Summary, WhatIf
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.theme import color, theme
 from crowdstudio.gui.widgets.basics import Card
 from crowdstudio.gui.widgets.plots import Plot
+from crowdstudio.words import counted
 
 
 class CurveCard(Card):

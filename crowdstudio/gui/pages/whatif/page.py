@@ -15,11 +15,11 @@ from crowdstudio.gui.pages.whatif.scenarios import Scenarios
 from crowdstudio.gui.pages.whatif.team import TeamCard
 from crowdstudio.gui.pages.workers.judging import JudgingPage
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import GAP, MARGIN, Card, boxed, column, named, row
 from crowdstudio.gui.widgets.empty import EmptyState, Need
 from crowdstudio.progress import Progress
 from crowdstudio.project.fitting import project_thresholds
+from crowdstudio.words import counted
 
 Change = Callable[[WhatIf, Scenario, Progress], Scenario]
 

@@ -4,10 +4,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from crowdstudio.gui.pages.workers.findings import Findings
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.bars import Bar, Bars
 from crowdstudio.gui.widgets.basics import GAP, Card, column, row, scrolled
 from crowdstudio.gui.widgets.table import Column, Table
+from crowdstudio.words import counted
 
 _PAIRS_EACH_END = 1000
 

@@ -9,9 +9,9 @@ from crowdstudio.analysis.scorecards import Scorecard, Scorecards, scorecards
 from crowdstudio.analysis.testimony import Testimony
 from crowdstudio.analysis.worker_pairs import WorkerPairs, worker_pairs
 from crowdstudio.data import Dataset, Study
-from crowdstudio.gui.text import counted
 from crowdstudio.models import Fit
 from crowdstudio.progress import Progress
+from crowdstudio.words import counted
 
 
 @dataclass(frozen=True, eq=False)

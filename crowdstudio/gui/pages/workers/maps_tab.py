@@ -18,9 +18,9 @@ from crowdstudio.gui.pages.workers.map_view import MapView
 from crowdstudio.gui.pages.workers.multiples import Multiples
 from crowdstudio.gui.pages.workers.painting import ground
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import GAP, Button, Card, Choice, column, row
 from crowdstudio.gui.widgets.table import Column, Table
+from crowdstudio.words import counted
 
 _Drawer = Callable[[str], Drawing]  # given the colour of the ground
 

@@ -12,11 +12,11 @@ from crowdstudio.analysis.scorecards import INTERVAL, in_ten
 from crowdstudio.analysis.worker_profile import Mistake, Profile, Trend, profile
 from crowdstudio.gui.pages.workers.findings import Findings, flag_tone, flag_words
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.widgets.basics import Card, Choice, boxed, column, label, named, row, set_role
 from crowdstudio.gui.widgets.gallery import Gallery
 from crowdstudio.gui.widgets.plots import Plot
 from crowdstudio.gui.widgets.table import Column, Table
+from crowdstudio.words import counted
 
 _DRIFT = {-1: "Their quality is falling.", 0: "No drift beyond chance.", 1: "They are improving."}
 

@@ -18,10 +18,10 @@ from crowdstudio.gui.dialogs import ask_save_path
 from crowdstudio.gui.pages.workers.findings import Findings, flag_tone, flag_words
 from crowdstudio.gui.pages.workers.profile import ProfilePanel
 from crowdstudio.gui.session import Session
-from crowdstudio.gui.text import counted
 from crowdstudio.gui.theme import color
 from crowdstudio.gui.widgets.basics import GAP, Button, Card, Choice, column, named
 from crowdstudio.gui.widgets.table import ROOT, Column, Index, Table
+from crowdstudio.words import counted
 
 _QUALITY, _INTERVAL = 1, 2  # column numbers
 _WIDEST_NAME = 160
