@@ -1,6 +1,6 @@
 """Dawid and Skene (1979), "Maximum likelihood estimation of observer error-rates"."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,10 @@ from crowdstudio.models.votes import vote_shares
 from crowdstudio.progress import Progress
 
 _NEVER = np.float32(-1e4)  # the log of a chance that a decision has ruled out
+_TOO_THIN = (
+    "Most items have one answer, which is too few to learn workers' errors from, so Dawid-Skene"
+    " stays close to the vote. Have more items answered twice."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,8 +43,12 @@ class DawidSkene(Model):
             start = normalised(start)
         dataset.decisions.clamp(start, dataset.exclusive)
         em = (_Confusions if dataset.exclusive else _PerLabel)(dataset, start, self.smoothing)
-        history = converge(em.round, progress, self.rounds, self.tolerance)
-        return em.estimate(history)
+        counts = dataset.answers_per_item
+        if (counts == 1).sum() <= (counts > 1).sum():
+            return em.estimate(converge(em.round, progress, self.rounds, self.tolerance))
+        # Any rates explain lone answers equally well, so further rounds would only drift.
+        estimate = em.estimate(converge(em.round, progress, 1, self.tolerance))
+        return replace(estimate, notes=(_TOO_THIN,))
 
     def evidence(self, fit: Fit, dataset: Dataset, item: int) -> Evidence:
         if not fit.exclusive:

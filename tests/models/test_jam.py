@@ -192,3 +192,14 @@ class TestDecisionsTeach:
         wrong = (first.calls != truth).any(axis=1)
         fit = JAM.fit(decided(study.dataset, truth, np.flatnonzero(wrong), Source.QUEUE))
         assert (fit.calls == truth)[~wrong].mean() > 0.99
+
+
+@pytest.mark.parametrize("name", ["jam", "ds"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_second_answers_do_not_undo_the_lone_ones(name, seed):
+    study = simulated(1500, 6, 30, features=False, seed=seed)
+    item = study.dataset.answers.item
+    turn = np.arange(len(item)) - np.searchsorted(item, item)
+    dataset = study.dataset.keeping(turn < 1 + (item < 15))
+    vote, model = (macro_f1(study.truth, make_model(n).fit(dataset).calls) for n in ("mv", name))
+    assert model > vote - 0.01

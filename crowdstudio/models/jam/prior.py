@@ -30,6 +30,8 @@ class Prior:
         self._sample = sample_of(heard)
         self._counted = heard[self._sample]
         self._shares = vote_shares(dataset)[self._sample]
+        decided = dataset.decisions.signs(dataset.shape)[self._sample] != 0
+        self._lone = (dataset.tally.item_asked[self._sample] == 1) & ~decided
         shift = _expected_frequency(dataset)
         self._frequency = Blend(dataset.n_labels, dataset.exclusive, shift, [])
         self._blend = Blend(dataset.n_labels, dataset.exclusive, shift, [_CLUE, _CLUE])
@@ -45,8 +47,7 @@ class Prior:
     def learn(self, belief: Floats, votes: Floats, steps: int) -> Floats:
         """Move toward `belief`, and give the scores. All are (items, labels)."""
         targets = belief[self._sample]
-        # Yes-or-no answers can trade a label's frequency against its hit rate almost freely.
-        anchored = targets if self._dataset.exclusive else _toward(targets, self._shares)
+        anchored = targets if self._dataset.exclusive else self._anchored(targets)
         for _ in range(steps):
             self._frequency.learn([], anchored, self._counted)
         if self._looks is None:
@@ -62,6 +63,14 @@ class Prior:
         score = self._blend(self._clues)
         self.explained = _explained(self._link(score[self._sample]))
         return score
+
+    def _anchored(self, targets: Floats) -> Floats:
+        """Yes-or-no answers can trade a label's frequency against its hit rate almost freely.
+
+        A lone answer does so wholly, so it is taken at its word as far as features cannot check it.
+        """
+        targets = _toward(targets, self._shares)
+        return targets + self._lone * np.float32(1 - self.explained) * (self._shares - targets)
 
     def _lesson(self, belief: Floats, votes: Floats) -> Floats:
         """What features learn from: the answers alone, until they have shown their worth.
