@@ -203,3 +203,11 @@ def test_a_few_second_answers_do_not_undo_the_lone_ones(name, seed):
     dataset = study.dataset.keeping(turn < 1 + (item < 15))
     vote, model = (macro_f1(study.truth, make_model(n).fit(dataset).calls) for n in ("mv", name))
     assert model > vote - 0.01
+
+
+@both_kinds
+def test_a_fit_of_far_fewer_answers_leaves_no_trace_as_a_warm_start(exclusive):
+    dataset = simulated(300, exclusive=exclusive).dataset
+    early = JAM.fit(dataset.keeping(np.arange(len(dataset.answers)) % 7 == 0))
+    warm = JAM.fit(dataset, warm_start=early)
+    assert np.array_equal(warm.posterior, JAM.fit(dataset).posterior)

@@ -17,10 +17,11 @@ from crowdstudio.models.jam.looks import Looks, score_of
 from crowdstudio.models.jam.notes import notes_on
 from crowdstudio.models.jam.regions import Regions, places
 from crowdstudio.models.jam.relations import with_other_labels
-from crowdstudio.models.jam.rounds import Rounds, heard_cells
+from crowdstudio.models.jam.rounds import Rounds, heard_cells, way_to_go
 from crowdstudio.progress import Progress, Step
 
 _FEWEST_EXAMPLES = 3
+_WARM_ROUNDS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,11 +47,10 @@ class Jam(Model):
     def estimate(self, dataset: Dataset, progress: Progress, warm_start: Fit | None) -> Estimate:
         heard = heard_cells(dataset)
         looks = self._looks(dataset, heard, progress)
-        rounds = Rounds(dataset, heard, looks, warm_start)
-        history = rounds.run(self.rounds, self.tolerance, progress)
+        rounds, history = self._settled(dataset, heard, looks, warm_start, progress)
         if looks and looks.could_be_chance(rounds.prior.explained):
-            rounds = Rounds(dataset, heard, None, warm_start)
-            history += rounds.run(self.rounds, self.tolerance, progress)
+            rounds, more = self._settled(dataset, heard, None, warm_start, progress)
+            history += more
         rates, votes, state = rounds.crowd.rates(), rounds.votes, rounds.state()
 
         if self.features and self.local_skill and dataset.features is not None:
@@ -85,6 +85,23 @@ class Jam(Model):
             notes=tuple(notes_on(dataset, posterior, rounds.prior.explained, bool(looks))),
             state=state | dependence.state() | calibration.state() | {"image": image},
         )
+
+    def _settled(
+        self,
+        dataset: Dataset,
+        heard: Bools,
+        looks: Looks | None,
+        warm_start: Fit | None,
+        progress: Progress,
+    ) -> tuple[Rounds, tuple[float, ...]]:
+        """A warm start is kept only if it settles at once, or old mistakes would lock in."""
+        if warm_start:
+            rounds = Rounds(dataset, heard, looks, warm_start)
+            history = rounds.run(min(_WARM_ROUNDS, self.rounds), self.tolerance, progress)
+            if way_to_go(history) <= self.tolerance:
+                return rounds, history
+        rounds = Rounds(dataset, heard, looks, None)
+        return rounds, rounds.run(self.rounds, self.tolerance, progress)
 
     def _looks(self, dataset: Dataset, heard: Bools, progress: Progress) -> Looks | None:
         if not self.features or dataset.features is None:

@@ -1,5 +1,7 @@
 """The rounds in which workers' rates, the prior and the belief in each label settle together."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from crowdstudio.data import Array, Bools, Dataset, Floats, Source
@@ -45,7 +47,7 @@ class Rounds:
     def run(self, rounds: int, tolerance: float, progress: Progress) -> tuple[float, ...]:
         """Each round's change in belief, until less than `tolerance` seems left to come."""
         history: list[float] = []
-        while len(history) < rounds and _way_to_go(history) > tolerance:
+        while len(history) < rounds and way_to_go(history) > tolerance:
             history.append(self._round(1 if history else _FIRST_STEPS))
             progress(Step("Fitting", len(history), rounds, history[-1]))
         return tuple(history)
@@ -72,7 +74,7 @@ class Rounds:
         )
 
 
-def _way_to_go(history: list[float]) -> float:
+def way_to_go(history: Sequence[float]) -> float:
     """The sum of the changes to come, if they go on shrinking as the last one did."""
     if len(history) < 2:
         return np.inf
