@@ -61,7 +61,7 @@ def next_suggestion(page: AskPage, origin: Origin) -> None:
         page.query.submit()
         run_until(lambda shown=shown: asker.advice is not shown)
         seconds.append(time.perf_counter() - start)
-        run_until(after(0.2))
+        run_until(after(1 if origin is Origin.PERSON else 0.2))  # a person looks at the image
     figure = f"median {np.median(seconds):.2f} s, longest {max(seconds):.2f} s"
     show(f"Next suggestion, {origin}", figure)
 

@@ -131,11 +131,11 @@ def megabytes() -> float:
 
 def measure_start() -> None:
     seconds = []
-    for _ in range(3):
+    for _ in range(5):
         start = time.perf_counter()
         subprocess.run([sys.executable, "-c", _START], check=True)
         seconds.append(time.perf_counter() - start)
-    show("Start, to the first painted window (median of 3)", f"{np.median(seconds):.2f} s")
+    show("Start, to the first painted window (median of 5)", f"{np.median(seconds):.2f} s")
 
 
 def measure_images(window: Window, path: Path) -> None:
@@ -155,11 +155,11 @@ def measure_images(window: Window, path: Path) -> None:
         page.gallery.viewport().repaint()
 
     def pan() -> None:
-        page.map.view.translateBy(x=0.01 * np.sin(3 * time.perf_counter()))
+        left = 0.05 + 0.05 * np.sin(3 * time.perf_counter())
+        page.map.view.setXRange(left, left + 0.9, padding=0)
         page.map.viewport().repaint()
 
     show_frames("Scroll the gallery", run_until(after(3), scroll))
-    page.map.view.scaleBy(s=(0.9, 0.9))
     show_frames("Pan the map", run_until(after(3), pan))
     session.refit(warm=False)
     show_frames("Scroll while fitting", run_until(lambda: not session.fitter.running, scroll))
