@@ -1,11 +1,8 @@
 """The one place where slow work runs."""
 
-import os
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -17,7 +14,6 @@ T = TypeVar("T")
 
 _REPORT_EVERY = 0.05  # seconds
 _PACE_KNOWN_AFTER = 5
-_NICENESS = 5
 
 
 @dataclass(eq=False)
@@ -56,9 +52,6 @@ class _JobThread(QThread):
         self._reported_at = 0.0
 
     def run(self) -> None:
-        if sys.platform == "linux":  # where Qt ignores a thread's priority
-            with suppress(OSError):
-                os.nice(_NICENESS)
         try:
             for result in self.job.work(self._progress):
                 # In a tuple, so that Qt does not convert lists and dicts on the way.
@@ -179,7 +172,7 @@ class JobRunner(QObject):
         thread.stepped.connect(self._on_step)
         thread.produced.connect(self._on_result)
         thread.finished.connect(self._on_finished)
-        thread.start(QThread.Priority.LowPriority)
+        thread.start()
 
     def _on_step(self, job: Job, step: Step) -> None:
         if job.cancelled:

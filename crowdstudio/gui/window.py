@@ -4,7 +4,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QCoreApplication, QEvent
+from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
 
@@ -19,6 +19,8 @@ from crowdstudio.gui.session import Session
 from crowdstudio.gui.theme import theme
 from crowdstudio.gui.widgets.basics import boxed, column, row
 from crowdstudio.project.storage.errors import InUseError, ReadOnlyError, VanishedError
+
+_TITLE_BAR = 40  # pixels, about
 
 
 class Window(QMainWindow):
@@ -84,6 +86,8 @@ class Window(QMainWindow):
         self._remembers_layout = True
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
+        elif self.screen().availableSize().height() < self.height() + _TITLE_BAR:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._remembers_layout:

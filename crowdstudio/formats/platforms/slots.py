@@ -42,10 +42,11 @@ class Slots:
         self._place = {number: place for place, number in enumerate(numbers)}
         self._families = families(answer_names)
         self._shift = max((0, 1, -1), key=self._n_fitting)
+        self._any_fit = self._n_fitting(self._shift) > 0
 
     def __bool__(self) -> bool:
         """Whether any answers are numbered like the inputs."""
-        return self._n_fitting(self._shift) > 0
+        return self._any_fit
 
     def split(self, name: str) -> tuple[str, int] | None:
         """An answer's name without its number, and the place of its slot."""
