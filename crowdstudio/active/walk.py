@@ -59,12 +59,20 @@ class Walk:
         pending: Sequence[Query] = (),
         warm_start: Fit | None = None,
         progress: Progress = silent,
+        *,
+        is_current: bool = False,
     ) -> Self:
-        """Begin `run`, or take it up again. Replies that `study` has outgrown are dropped."""
+        """Begin `run`, or take it up again. Replies that `study` has outgrown are dropped.
+
+        A `warm_start` that `is_current` is this model's fit of this study, and is used as it is.
+        """
         if run.origin is Origin.PERSON and run.setup.person:
             study = replace(study, dataset=with_names(study.dataset, workers=[run.setup.person]))
         strategy = make_strategy(run.setup.strategy, **run.setup.strategy_settings)
-        whole = model.fit(study.dataset, progress, warm_start)
+        if is_current and warm_start and warm_start.matches(study.dataset):
+            whole = warm_start
+        else:
+            whole = model.fit(study.dataset, progress, warm_start)
         if not run.origin.is_sandbox:
             prices = Market(terms=study.terms, label_price=run.setup.label_price)
             run = with_arrivals(run, study.dataset, prices, pending)

@@ -1,6 +1,7 @@
 """Who said what about one item."""
 
 import numpy as np
+from PySide6.QtCore import Qt
 
 from crowdstudio.data import Dataset, Ints
 from crowdstudio.gui.widgets.heat_table import HeatTable
@@ -14,6 +15,8 @@ class AnswerGrid(HeatTable):
 
     def __init__(self) -> None:
         super().__init__("The crowd's answers")
+        # Workers' ids tend to differ only at the end.
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
 
     def show_item(self, dataset: Dataset, item: int, labels: Ints) -> None:
         rows = dataset.rows_of(item)

@@ -99,6 +99,7 @@ class Asker(QObject):
     def _open(self, run: Run, keep_showing: bool = False) -> None:
         session, project = self.session, self.project
         study, model, fit = session.study, session.model, session.fit
+        current = not session.out_of_date
         assert study is not None
         for key in (_RUN, _REFIT):
             session.jobs.cancel(key)
@@ -108,7 +109,9 @@ class Asker(QObject):
             self.advice = None
 
         def work(progress: Progress) -> Turn:
-            walk = Walk.open(study, model, run, project.pending(), fit, progress)
+            walk = Walk.open(
+                study, model, run, project.pending(), fit, progress, is_current=current
+            )
             return turn_at(walk, progress=progress)
 
         session.jobs.start(_STEP, work, self._arrive, failed=self._fail, title="Choosing a query")
