@@ -30,7 +30,7 @@ SAVED = {
     "padding": CLEAN.replace(",", " , "),
     "space after a quote": CLEAN.replace("b,", '"b" ,'),
     "header repeated": CLEAN.replace("b,w1", "item,worker,labels\nb,w1"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "other order": table(HEADER[::-1], *(row[::-1] for row in ROWS)),
     "index column": table(["", *HEADER], *([n, *row] for n, row in enumerate(ROWS))),
     "labels joined by ;": CLEAN.replace("|", ";"),
@@ -163,7 +163,7 @@ def test_a_long_row_is_not_made_up_for_by_a_short_one():
         ("item,labels\na,cat\n", "no worker column"),
         (CLEAN + "c,w1,cat\0", "row 6: holds a NUL"),
         (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "is not a table"),
-        (gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cannot be read"),
         ('{"hello": "world"}', "no answers in a known format"),
     ],
 )
