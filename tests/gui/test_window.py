@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QThread
 from PySide6.QtWidgets import QApplication
 
 from crowdstudio.data import Source, Study
+from crowdstudio.gui.pages import PAGES
 from crowdstudio.gui.preferences import recent_projects
 from crowdstudio.gui.theme import theme
 from crowdstudio.models.dawid_skene import DawidSkene
@@ -206,3 +207,13 @@ def test_work_that_a_page_starts_as_its_project_closes_is_dropped(app):
     app.session.close()
     app.settle()
     assert started and not results
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if name != "start"])
+def test_every_page_opens_without_a_project_and_works_once_there_is_one(app, qtbot, name):
+    qtbot.mouseClick(app.window.rail.buttons[name], Qt.LeftButton)
+    assert app.window.page.missing().title == "No project is open"
+    app.open()
+    qtbot.mouseClick(app.window.rail.buttons[name], Qt.LeftButton)
+    app.settle()
+    assert app.window.page.body.isVisible()

@@ -40,7 +40,8 @@ class ReviewPage(Page):
         self.body.setLayout(column(top, (self._views, 1), margin=MARGIN))
         self.bar.currentChanged.connect(self._show_tab)
         self.bar.tabBarClicked.connect(self._open_tab)
-        self._open_tab(0 if len(self.dataset.answers) else list(_TABS).index("annotate"))
+        if session.dataset:
+            self._open_tab(0 if len(session.dataset.answers) else list(_TABS).index("annotate"))
 
     @property
     def tab(self) -> Tab:
