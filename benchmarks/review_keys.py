@@ -7,7 +7,6 @@ The large project has a simulated crowd, and shows the images of `photos` over a
 
 import argparse
 import itertools
-import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.project_file import large_import
+from benchmarks.window import scratch_home
 from crowdstudio.gui.launch import settle, smooth_running
 from crowdstudio.gui.pages.review.desk import Desk
 from crowdstudio.gui.pictures import LARGE
@@ -73,9 +73,9 @@ def main() -> None:
 
     application = QApplication([])
     print(f"{'':<20}", *(f"{title:>10}" for title in ("median ms", "95% ms", "CPU ms", "% loaded")))
-    with smooth_running(), tempfile.TemporaryDirectory() as folder:
-        measure("photos", photos, Path(folder), options.steps)
-        measure("large", large, Path(folder), options.steps)
+    with smooth_running(), scratch_home() as folder:
+        measure("photos", photos, folder, options.steps)
+        measure("large", large, folder, options.steps)
     application.quit()
 
 

@@ -166,6 +166,7 @@ def _how_often(chance: float) -> str:
 
 def _looked_up(walk: Walk, query: Query) -> tuple[Prospects, int, Bools]:
     dataset = walk.dataset
+    # This also builds the index of names here, in a job, before the window needs it.
     prospects = Prospects.of(walk, int(item_numbers([query.item], dataset)[0]))
     asked = np.array([label in query.labels for label in dataset.labels])
     return prospects, dataset.workers.index(query.worker), asked

@@ -41,8 +41,9 @@ class Slots:
     def __init__(self, numbers: Sequence[int], answer_names: Iterable[str]) -> None:
         self._place = {number: place for place, number in enumerate(numbers)}
         self._families = families(answer_names)
-        self._shift = max((0, 1, -1), key=self._n_fitting)
-        self._any_fit = self._n_fitting(self._shift) > 0
+        fitting = {shift: self._n_fitting(shift) for shift in (0, 1, -1)}
+        self._shift = max(fitting, key=fitting.__getitem__)
+        self._any_fit = fitting[self._shift] > 0
 
     def __bool__(self) -> bool:
         """Whether any answers are numbered like the inputs."""

@@ -23,15 +23,16 @@ def distance(belief: Floats, earlier: Floats) -> float:
 class Prior:
     """How common each label is, and what the item's features add."""
 
-    def __init__(self, dataset: Dataset, heard: Bools, looks: Looks | None) -> None:
-        """`heard` (items, labels) marks the cells that an answer or a decision speaks of."""
+    def __init__(self, dataset: Dataset, heard: Bools, lone: Bools, looks: Looks | None) -> None:
+        """Of the cells (items, labels), any answer or decision makes one `heard`; `lone` ones have
+        a single answer and no decision.
+        """
         self._dataset, self._looks = dataset, looks
         self._link = link_of(dataset.exclusive)
         self._sample = sample_of(heard)
         self._counted = heard[self._sample]
         self._shares = vote_shares(dataset)[self._sample]
-        decided = dataset.decisions.signs(dataset.shape)[self._sample] != 0
-        self._lone = (dataset.tally.item_asked[self._sample] == 1) & ~decided
+        self._lone = lone[self._sample]
         shift = _expected_frequency(dataset)
         self._frequency = Blend(dataset.n_labels, dataset.exclusive, shift, [])
         self._blend = Blend(dataset.n_labels, dataset.exclusive, shift, [_CLUE, _CLUE])

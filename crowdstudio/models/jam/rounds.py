@@ -38,8 +38,8 @@ class Rounds:
     ) -> None:
         self._dataset = dataset
         self.crowd = ChoosingCrowd(dataset) if dataset.exclusive else Crowd(dataset)
-        self.prior = Prior(dataset, heard, looks)
         self._lessons = _Lessons(dataset)
+        self.prior = Prior(dataset, heard, self._lessons.lone, looks)
         self.belief = _first_belief(dataset, earlier)
         if earlier and looks:
             self.prior.explained = float(earlier.state["explained"])
@@ -101,17 +101,17 @@ class _Lessons:
 
     def __init__(self, dataset: Dataset) -> None:
         decisions = dataset.decisions
-        self._lone = dataset.tally.item_asked == 1
+        self.lone = dataset.tally.item_asked == 1
         if dataset.exclusive:
             # One yes settles the whole item.
             decisions = decisions.take(decisions.value)
-            self._lone[:] = dataset.answers_per_item[:, None] == 1
+            self.lone[:] = dataset.answers_per_item[:, None] == 1
         audited = decisions.take(decisions.source == Source.RANDOM)
-        self._lone[decisions.item, slice(None) if dataset.exclusive else decisions.label] = False
+        self.lone[decisions.item, slice(None) if dataset.exclusive else decisions.label] = False
         self._full = np.ones(dataset.shape, np.float32)
         self._full[audited.item, slice(None) if dataset.exclusive else audited.label] = _AUDITED
-        self._alike = not len(audited) and not self._lone.any()
+        self._alike = not len(audited) and not self.lone.any()
 
     def weights(self, explained: float) -> Floats | None:
         """None if all are one. A lone answer shows skill only as far as features can check it."""
-        return None if self._alike else np.where(self._lone, np.float32(explained), self._full)
+        return None if self._alike else np.where(self.lone, np.float32(explained), self._full)

@@ -29,8 +29,7 @@ class Walk:
     @property
     def n_ahead(self) -> int:
         """How many items are still to come, counting the current one."""
-        behind = np.array(self._trail[: self._place], np.int32)
-        return len(self.order) - int(np.isin(self.order, behind, kind="table").sum())
+        return len(self.order) - int(np.isin(self.order, self._trail[: self._place]).sum())
 
     def has_shown(self, item: int) -> bool:
         return item in self._seen
