@@ -230,3 +230,14 @@ def test_a_strategy_that_needs_features_says_so(app):
     choice.activated.emit(0)
     app.settle()
     assert page.query.accept.isVisible()
+
+
+def test_a_run_starts_from_the_windows_fit_with_the_models_own_thresholds(app):
+    app.open()
+    strict = dict.fromkeys(app.session.dataset.labels, 0.99)
+    app.session.commit(lambda project: project.set_setting("thresholds", strict))
+    app.settle()
+    assert app.session.fit.thresholds == pytest.approx(0.99)
+    app.session.go("ask")
+    app.settle()
+    assert app.window.page.asker.walk.fit is app.session.fitter.latest.fit

@@ -100,6 +100,8 @@ class Asker(QObject):
         session, project = self.session, self.project
         study, model, fit = session.study, session.model, session.fit
         current = not session.out_of_date
+        if current and session.fitter.latest:
+            fit = session.fitter.latest.fit  # without the user's thresholds, like the run's refits
         assert study is not None
         for key in (_RUN, _REFIT):
             session.jobs.cancel(key)
